@@ -1,0 +1,1 @@
+"""RulEx-J and iDBM: how people judge and categorize."""

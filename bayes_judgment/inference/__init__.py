@@ -1,0 +1,1 @@
+"""What every model shares: formulas, priors, sampling, diagnostics, contrasts, saved fits."""
