@@ -1,0 +1,1 @@
+"""Decision bound models: the strategies, their best fits, and block-wise analyses."""

@@ -1,0 +1,1 @@
+"""Maximum-likelihood fits of one strategy to one stretch of trials, on arrays."""

@@ -1,0 +1,1 @@
+"""Strategy switches: iterative decision bound modeling (iDBM)."""
