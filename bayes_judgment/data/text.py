@@ -1,0 +1,59 @@
+"""Cells as text: how they are written, compared and ordered."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u2060\ufeff"))
+_WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0+)?")
+
+
+def cell_text(value: Any) -> str:
+    """A value as the text that a clean file would hold for it."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value).translate(_INVISIBLE).strip()
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    return str(value)
+
+
+def fold(value: Any) -> str:
+    """The form in which names and labels are compared: without letter case or extra spaces."""
+    return " ".join(unicodedata.normalize("NFKC", cell_text(value)).casefold().split())
+
+
+def natural_key(text: str) -> tuple[list[Any], str]:
+    """A sort key that puts `s2` before `s10`."""
+    parts = re.split(r"(\d{1,30})", text.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], text
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value, several or None, as a list."""
+    if value is None:
+        return []
+    is_several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+    return list(value) if is_several else [value]
+
+
+def text_column(values: Any) -> pd.Categorical:
+    """Values as categories of clean text, the most frequent first."""
+    codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
+    merged, texts = pd.factorize(np.array([cell_text(each) for each in distinct], dtype=object))
+    codes = merged[codes]
+    order = np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable")
+    return pd.Categorical.from_codes(np.argsort(order)[codes], pd.Index(texts[order], dtype=str))
+
+
+def usual_spellings(texts: Sequence[str]) -> list[str]:
+    """Each text as the first one that differs from it only in case, spaces or a trailing `.0`."""
+    if all(_WHOLE_NUMBER.fullmatch(text) for text in texts if text):
+        return [text.partition(".")[0] for text in texts]
+    first: dict[str, str] = {}
+    return [first.setdefault(fold(text), text) for text in texts]

@@ -1,0 +1,135 @@
+"""What every fit shares: printing, saving and the report."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from bayes_judgment.inference.model import Model
+from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
+from bayes_judgment.report.text import as_text
+
+_METHOD_TITLES = {"bayes": "Bayesian fit", "mle": "classical fit"}
+
+
+class Fit(ABC):
+    """The results of a model.
+
+    Saving stores each argument of the subclass's constructor from the attribute of the same
+    name, and loading calls the constructor with them. Apart from `model`, each may be plain data,
+    an array, a DataFrame, an xarray object, or lists and dicts of these; `idata` becomes the
+    file's root. Compute all else from them.
+    """
+
+    method: ClassVar[str]  # "bayes" or "mle"
+    model: Model
+    options: dict[str, Any]  # the arguments of `fit` or `fit_mle`, with the seed that was used
+    versions: dict[str, str] | None = None  # of a loaded fit: the libraries that made it
+
+    @abstractmethod
+    def answer(self) -> list[str]:
+        """The result in words, a sentence or two per entry."""
+
+    @abstractmethod
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every result table by name. The first is the main one, which printing shows."""
+
+    @abstractmethod
+    def plots(self) -> list[Plot]:
+        """The report's plots."""
+
+    @abstractmethod
+    def methods(self) -> str:
+        """A paragraph for a paper's methods section, with the priors and citations."""
+
+    def references(self) -> list[str]:
+        """The works that `methods` cites, in full."""
+        return []
+
+    def captions(self) -> dict[str, str]:
+        """How to read each of the `tables`, by name."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """What a reader should know before trusting the answer."""
+        return []
+
+    def diagnostics(self) -> Mapping[str, Any]:
+        """Checks on the computation."""
+        return {}
+
+    @property
+    def converged(self) -> bool:
+        """False if the diagnostics say that the numbers cannot be trusted."""
+        return bool(self.diagnostics().get("converged", True))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write one netCDF file, for `load`. If writing fails, an earlier file stays whole."""
+        from bayes_judgment.inference.storage import save_fit
+
+        return save_fit(self, Path(path))
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write one self-contained HTML page."""
+        from bayes_judgment.report.page import write_page
+
+        return write_page(Path(path), self._title(), self._sections())
+
+    def _title(self) -> str:
+        return f"{self.model.title}: {_METHOD_TITLES[self.method]}"
+
+    def _alerts(self) -> list[Item]:
+        if self.converged:
+            return []
+        return [
+            Alert("This fit has not converged. Do not report its numbers: see the diagnostics.")
+        ]
+
+    def _summary(self) -> Section:
+        name, table = next(iter(self.tables().items()))
+        notes = [f"Note: {note}" for note in self.notes()]
+        items = [*self._alerts(), *self.answer(), Listing(name, table), *notes]
+        return Section(self._title(), items)
+
+    def _sections(self) -> list[Section]:
+        from bayes_judgment.inference.storage import library_versions
+
+        alerts, plots, captions = self._alerts(), self.plots(), self.captions()
+        tables = [
+            Listing(name, each, captions.get(name, "")) for name, each in self.tables().items()
+        ]
+        diagnostics: Facts = dict(self.diagnostics())
+        left_out = self.model.left_out()
+        versions = self.versions or library_versions()
+        record: Facts = {
+            "Options": [f"{name} = {value}" for name, value in self.options.items()] or "defaults",
+            "Software": ", ".join(f"{name} {version}" for name, version in versions.items()),
+        }
+        references: list[Item] = [{"References": self.references()}] if self.references() else []
+        notes = [Alert(note, is_severe=False) for note in self.notes()]
+        sections = [
+            Section("Answer", [*self.answer(), *notes]),
+            Section("Plots", [plot for plot in plots if not plot.is_check]),
+            Section("Tables", tables),
+            Section("Diagnostics", [diagnostics] if diagnostics else []),
+            Section("Predictive checks", [plot for plot in plots if plot.is_check]),
+        ]
+        return [
+            *(Section(each.title, [*alerts, *each.items]) for each in sections if each.items),
+            Section(
+                "Rows left out",
+                [self.model.counts(), Listing("", left_out) if len(left_out) else "None."],
+            ),
+            Section("Methods", [self.methods(), *references, self.model.describe() | record]),
+        ]
+
+    def __repr__(self) -> str:
+        return as_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        from bayes_judgment.report.page import as_fragment
+
+        return as_fragment(self._summary())

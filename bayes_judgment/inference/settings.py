@@ -1,0 +1,65 @@
+"""Settings as plain data, which a saved fit or a study file can hold."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from bayes_judgment.data import DataError, Reading, check_names
+
+_OWN_OBJECT = "__own_object__"
+
+
+def plain(value: Any) -> Any:
+    """A value as JSON data. A user's own object, such as a strategy, leaves only its name."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(each) for key, each in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, type):
+        return [plain(each) for each in value]
+    return {_OWN_OBJECT: name_of(value)}
+
+
+def name_of(own: Any) -> str:
+    """What a user's own object is saved as."""
+    return str(getattr(own, "name", type(own).__name__))
+
+
+def with_own_objects(value: Any, own: Mapping[str, Any]) -> Any:
+    """Undo `plain`, taking users' own objects from `own` by name."""
+    if isinstance(value, list):
+        return [with_own_objects(each, own) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if _OWN_OBJECT not in value:
+        return {key: with_own_objects(each, own) for key, each in value.items()}
+    if value[_OWN_OBJECT] not in own:
+        raise DataError(
+            f"This fit used a strategy of your own, {value[_OWN_OBJECT]!r}. A saved fit holds no "
+            "code, so pass it again: load(path, strategies=[...])."
+        )
+    return own[value[_OWN_OBJECT]]
+
+
+def named_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The parameters of a function or class, without `self`, `*args` and `**kwargs`."""
+    target = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+    return {
+        name: parameter
+        for name, parameter in inspect.signature(target).parameters.items()
+        if name != "self"
+        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+
+
+def check_settings(model_class: type, names: Iterable[str]) -> None:
+    """Refuse a setting that a model does not take, naming the nearest one that it does."""
+    valid = [*named_parameters(model_class), *Reading.__annotations__]
+    check_names(names, valid, f"{model_class.__name__} setting")

@@ -1,0 +1,1 @@
+"""Lays out the sections that a fit hands over, as text, HTML or CSV. It knows no model."""

@@ -1,0 +1,26 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+# Test workers already fill the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real studies, which are not part of the project."""
+    folder = os.environ.get("BAYES_JUDGMENT_DATA")
+    if not folder:
+        pytest.skip("needs real data: set BAYES_JUDGMENT_DATA to the folder that holds them")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
