@@ -5,6 +5,11 @@ from .bounds.strategies import Strategy as Strategy
 from .data import DataError as DataError
 from .loading import load as load
 from .rulexj.model import RulExJ as RulExJ
+from .rulexj.simulation import simulate_judgments as simulate_judgments
+from .rulexj.tasks import Task as Task
+from .rulexj.tasks import continuous_task as continuous_task
+from .rulexj.tasks import paper_design as paper_design
+from .rulexj.tasks import paper_task as paper_task
 from .switching.model import IDBM as IDBM
 from .switching.simulate import Stage as Stage
 from .switching.simulate import simulate_categorization as simulate_categorization

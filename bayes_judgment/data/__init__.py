@@ -3,7 +3,7 @@
 from bayes_judgment.data.errors import DataError, check_names, listing, suggestion
 from bayes_judgment.data.limits import LIMITS, check_limit
 from bayes_judgment.data.people import Columns, participant_ids
-from bayes_judgment.data.reading import Reading, Source, read_table
+from bayes_judgment.data.reading import Reading, Source, column_names, read_table
 from bayes_judgment.data.selection import Selection, select_rows, selection_columns
 from bayes_judgment.data.table import Table
 from bayes_judgment.data.text import as_list, fold, natural_key
@@ -21,6 +21,7 @@ __all__ = [
     "as_list",
     "check_limit",
     "check_names",
+    "column_names",
     "fold",
     "listing",
     "natural_key",

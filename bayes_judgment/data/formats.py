@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from bayes_judgment.data.errors import DataError, check_names
 from bayes_judgment.data.limits import check_limit
 from bayes_judgment.data.text import cell_text
@@ -44,14 +46,17 @@ def open_grids(path: Path, name: str, sheet: str | None) -> list[Grid]:
         raise DataError(f"{name} cannot be read: {error.strerror or error}.") from None
 
 
-def _text_grids(content: bytes, name: str) -> list[Grid]:
-    from charset_normalizer import from_bytes
-
-    check_limit("rows", max(content.count(b"\n"), content.count(b"\r")) - 1, name)
+def decode(content: bytes, name: str) -> str:
+    """A text file's bytes as text."""
     decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
     if decoded is None:
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    lines = io.StringIO(str(decoded), newline=None).readlines()
+    return str(decoded)
+
+
+def _text_grids(content: bytes, name: str) -> list[Grid]:
+    check_limit("rows", max(content.count(b"\n"), content.count(b"\r")) - 1, name)
+    lines = io.StringIO(decode(content, name), newline=None).readlines()
     return [Grid(partial(_split, lines, name, mark), separator=mark) for mark in _SEPARATORS]
 
 

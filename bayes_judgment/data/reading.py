@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayes_judgment.data.errors import DataError, check_names
 from bayes_judgment.data.formats import open_grids
-from bayes_judgment.data.layout import find_layout, locate
+from bayes_judgment.data.layout import Layout, find_layout, locate
 from bayes_judgment.data.limits import check_limit
 from bayes_judgment.data.numbers import parse_numbers
 from bayes_judgment.data.patterns import FoundFile, find_files
@@ -63,19 +63,48 @@ def read_table(
         return source
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, needed, optional, reading)
-    patterns = as_list(source)
-    if not patterns or not all(isinstance(each, str | os.PathLike) for each in patterns):
-        raise DataError("The data must be a DataFrame, a file, or a pattern or list of files.")
-    found = list({each.path.resolve(): each for each in chain(*map(find_files, patterns))}.values())
-    # Messages and saved fits name files without the folders above them.
-    root = os.path.commonpath([each.path.absolute().parent for each in found])
     parts, rows = [], 0
-    for each in found:
-        name = Path(os.path.relpath(each.path.absolute(), root)).as_posix()
-        parts.append(_read_file(each, name, needed, optional, reading))
+    for name, found in _named_files(source).items():
+        parts.append(_read_file(found, name, needed, optional, reading))
         rows += len(parts[-1].lines)
         check_limit("rows", rows)
     return _join(parts, reading.get("decimal"))
+
+
+def column_names(source: Source, needed: Iterable[str], **reading: Unpack[Reading]) -> list[str]:
+    """All columns of a source, as its first file spells them. `needed` finds the header."""
+    if isinstance(source, Table):
+        return list(source.cells.columns)
+    if isinstance(source, pd.DataFrame):
+        return _frame_columns(source, reading)[0]
+    name, found = next(iter(_named_files(source).items()))
+    return [*filter(None, _layout(found, name, list(needed), reading).names), *found.fields]
+
+
+def _named_files(source: Source) -> dict[str, FoundFile]:
+    patterns = as_list(source)
+    if not patterns or not all(isinstance(each, str | os.PathLike) for each in patterns):
+        raise DataError("The data must be a DataFrame, a file, or a pattern or list of files.")
+    found = {each.path.resolve(): each for each in chain(*map(find_files, patterns))}.values()
+    # Messages and saved fits name files without the folders above them.
+    root = os.path.commonpath([os.path.abspath(each.path.parent) for each in found])
+    return {Path(os.path.relpath(each.path, root)).as_posix(): each for each in found}
+
+
+def _layout(found: FoundFile, name: str, needed: list[str], reading: Reading) -> Layout:
+    in_file = [column for column in needed if fold(column) not in map(fold, found.fields)]
+    grids = open_grids(found.path, name, reading.get("sheet"))
+    return find_layout(grids, name, in_file, as_list(reading.get("columns")) or None)
+
+
+def _frame_columns(frame: pd.DataFrame, reading: Reading) -> tuple[list[str], list[pd.Series]]:
+    """The names and values of a DataFrame's columns, and of its named index levels."""
+    names = as_list(reading.get("columns")) or [cell_text(column) for column in frame.columns]
+    if len(names) != frame.shape[1]:
+        raise DataError(f"The table has {frame.shape[1]} columns, but `columns` has {len(names)}.")
+    levels = [level for level in frame.index.names if level and level not in names]
+    indexes = [frame.index.get_level_values(level).to_series() for level in levels]
+    return names + levels, [values for _, values in frame.items()] + indexes
 
 
 def _from_frame(
@@ -85,14 +114,11 @@ def _from_frame(
     check_limit("rows", len(frame), name)
     if frame.empty:
         raise DataError(f"{name} has no rows of data.")
-    indexes = [level for level in frame.index.names if level and level not in frame.columns]
-    frame = frame.reset_index(indexes) if indexes else frame
-    names = as_list(reading.get("columns")) or [cell_text(column) for column in frame.columns]
-    if len(names) != frame.shape[1]:
-        raise DataError(f"{name} has {frame.shape[1]} columns, but `columns` names {len(names)}.")
+    names, values = _frame_columns(frame, reading)
     places = {column: locate(names, column, name, column in needed) for column in needed + optional}
-    columns = {key: frame.iloc[:, place] for key, place in places.items() if place is not None}
-    cells = pd.DataFrame({key: text_column(values) for key, values in columns.items()})
+    cells = pd.DataFrame(
+        {key: text_column(values[at]) for key, at in places.items() if at is not None}
+    )
     has_row_numbers = pd.api.types.is_integer_dtype(frame.index) and frame.index.is_unique
     line = frame.index.to_numpy(dtype=int) if has_row_numbers else np.arange(len(frame))
     table = Table(cells, np.zeros(len(frame), int), line, [name], [""], reading.get("decimal"))
@@ -107,11 +133,9 @@ def _read_file(
     found: FoundFile, name: str, needed: list[str], optional: list[str], reading: Reading
 ) -> _Part:
     fields = {fold(key): value for key, value in found.fields.items()}
-    in_file = [column for column in needed if fold(column) not in fields]
-    grids = open_grids(found.path, name, reading.get("sheet"))
-    layout = find_layout(grids, name, in_file, as_list(reading.get("columns")) or None)
+    layout = _layout(found, name, needed, reading)
     located = {
-        column: locate(layout.names, column, name, column in in_file)
+        column: locate(layout.names, column, name, column in needed and fold(column) not in fields)
         for column in [*needed, *optional, *found.fields]
     }
     places = {column: place for column, place in located.items() if place is not None}

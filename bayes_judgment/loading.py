@@ -1,0 +1,40 @@
+"""Models by name, and saved fits back into fits."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import bayes_judgment
+from bayes_judgment.data import DataError, as_list, check_names
+from bayes_judgment.inference.model import Model
+from bayes_judgment.inference.settings import name_of, with_own_objects
+
+_MODELS = {"rulexj": "RulExJ", "idbm": "IDBM", "dbm": "DBM"}
+
+
+def model_class(kind: str) -> type[Model]:
+    """The class that a study file or a saved fit names."""
+    check_names([kind], _MODELS, "model")
+    return getattr(bayes_judgment, _MODELS[kind])
+
+
+def load(path: str | os.PathLike[str], strategies: Iterable[Any] = ()) -> Any:
+    """Load a fit that `fit.save` wrote. No code in the file is run.
+
+    Args:
+        path: The netCDF file.
+        strategies: Any strategies of your own that the fit used.
+    """
+    from bayes_judgment.inference.storage import read_fit
+
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise DataError(f"There is no saved fit at {file}.")
+    saved = read_fit(file)
+    own = {name_of(each): each for each in as_list(strategies) if not isinstance(each, str)}
+    model = model_class(saved.kind)(**with_own_objects(saved.model_arguments, own))
+    fit_class: Any = model.fit_class(saved.method)
+    fit = fit_class(model=model, **saved.fit_arguments)
+    fit.versions = saved.versions
+    return fit

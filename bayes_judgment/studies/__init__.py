@@ -1,0 +1,1 @@
+"""What the command line works with: study files, examples, and folders of results."""

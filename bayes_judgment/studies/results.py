@@ -1,0 +1,86 @@
+"""A folder of results: checked before the fit, and filled only once everything is ready."""
+
+import signal
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from bayes_judgment.data import DataError, listing
+from bayes_judgment.inference.fit import Fit
+from bayes_judgment.report.files import write_csv
+
+_MAIN_FILES = ("fit.nc", "report.html")
+_USUAL_TABLES = ("participants", "conditions", "effects", "terms", "models", "segments", "trials")
+_LIST_OF_RESULTS = ".results"
+
+
+def check_writable(folder: Path) -> None:
+    """Make a folder, and find out now if nothing can be written in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        reason = "it is a file" if folder.is_file() else error.strerror
+        raise DataError(f"Cannot write to the folder {folder}: {reason}.") from None
+
+
+class ResultsFolder:
+    """The folder of `--out`. It replaces earlier results only on request, and `inputs` never."""
+
+    def __init__(self, folder: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
+        self.folder = folder
+        self._overwrite = overwrite
+        self._inputs = {path.resolve() for path in inputs}
+        if not overwrite and (earlier := self._earlier_results()):
+            raise DataError(
+                f"{folder} already holds results ({listing(earlier, most=3)}). "
+                "Pass --overwrite to replace them, or choose another --out."
+            )
+        check_writable(folder)
+
+    def write(self, fit: Fit) -> list[str]:
+        """Write the tables, the saved fit and the report. Returns their names."""
+        tables = fit.tables() | {"left_out": fit.model.left_out()}
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as temporary:
+            drafts = Path(temporary)
+            names = [self._free_name(f"{name}.csv") for name in tables]
+            for name, table in zip(names, tables.values(), strict=True):
+                write_csv(table if fit.converged else table.assign(converged=False), drafts / name)
+            names += map(self._free_name, _MAIN_FILES)
+            fit.save(drafts / names[-2])
+            fit.report(drafts / names[-1])
+            (drafts / _LIST_OF_RESULTS).write_text("\n".join(names), encoding="utf-8")
+            self._publish(drafts, [_LIST_OF_RESULTS, *names])
+        return names
+
+    def _publish(self, drafts: Path, names: list[str]) -> None:
+        # Ctrl-C between these few renames would leave a mix of two runs.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            if self._overwrite:
+                for name in self._replaceable(self._listed()):
+                    (self.folder / name).unlink()
+            for name in names:
+                (drafts / name).replace(self.folder / name)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def _listed(self) -> list[str]:
+        record = self.folder / _LIST_OF_RESULTS
+        return record.read_text(encoding="utf-8").splitlines() if record.is_file() else []
+
+    def _replaceable(self, names: Iterable[str]) -> list[str]:
+        paths = [self.folder / Path(name).name for name in dict.fromkeys(names)]
+        return [
+            path.name for path in paths if path.is_file() and path.resolve() not in self._inputs
+        ]
+
+    def _earlier_results(self) -> list[str]:
+        usual = [f"{name}.csv" for name in _USUAL_TABLES]
+        return self._replaceable([*_MAIN_FILES, *self._listed(), *usual])
+
+    def _free_name(self, name: str) -> str:
+        """The name, unless a file that must stay already has it."""
+        while (self.folder / name).exists() and not (self._overwrite and self._replaceable([name])):
+            name = f"fitted_{name}"
+        return name

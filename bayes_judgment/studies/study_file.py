@@ -1,0 +1,117 @@
+"""Study files: a model, its data and its settings, in TOML."""
+
+import inspect
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bayes_judgment.data import DataError, Reading, as_list, check_names, suggestion
+from bayes_judgment.data.formats import decode
+from bayes_judgment.data.patterns import find_files
+from bayes_judgment.inference.settings import named_parameters
+from bayes_judgment.loading import model_class
+
+_CALLS = {"bayes": "fit", "mle": "fit_mle"}
+_FILE_SETTINGS = ("data", "exemplars")
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study file's contents, with its paths resolved."""
+
+    kind: str
+    settings: dict[str, Any]
+    options: dict[str, dict[str, Any]]  # by method
+
+    def model(self) -> Any:
+        """Read and check the data."""
+        return model_class(self.kind)(**self.settings)
+
+    def fit(self, method: str = "bayes", random_seed: int | None = None) -> Any:
+        """Fit by "bayes" or "mle". A seed overrides the file's, where the method draws at all."""
+        call = getattr(self.model(), call_name(method))
+        options = dict(self.options[method])
+        if random_seed is not None and (
+            _takes_any(call) or "random_seed" in named_parameters(call)
+        ):
+            options["random_seed"] = random_seed
+        return call(**options)
+
+    def files(self) -> list[Path]:
+        """The data files."""
+        named = [each for key in _FILE_SETTINGS for each in as_list(self.settings.get(key))]
+        return [file.path for each in named if isinstance(each, Path) for file in find_files(each)]
+
+
+def call_name(method: str) -> str:
+    """The name of the model's call for a method."""
+    check_names([method], _CALLS, "method")
+    return _CALLS[method]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file, in whichever encoding an editor saved it."""
+    if not path.is_file():
+        nearby = [each.name for each in path.parent.glob("*.toml")]
+        raise DataError(
+            f"There is no file {path}. {suggestion(path.name, nearby) if nearby else ''}"
+        )
+    try:
+        return tomllib.loads("\n".join(decode(path.read_bytes(), path.name).splitlines()))
+    except tomllib.TOMLDecodeError as error:
+        raise DataError(
+            f"{path} is not valid TOML: {error}. Text goes in straight quotes, and paths use /."
+        ) from None
+
+
+def check_keys(given: Mapping[str, Any], function: Callable[..., Any], where: str) -> None:
+    """Refuse a key that `function` does not take, and the lack of one that it needs."""
+    parameters = named_parameters(function)
+    for name, parameter in parameters.items():
+        if parameter.default is parameter.empty and name not in given:
+            raise DataError(f"{where} needs a line `{name} = ...`.")
+    if not _takes_any(function):
+        check_names(given, parameters, f"key in {where}:")
+
+
+def read_study(path: str | os.PathLike[str]) -> Study:
+    """Read a study file and check its keys. Its paths are relative to it."""
+    path = Path(path)
+    settings = read_toml(path)
+    if "model" not in settings:
+        raise DataError(f'{path} needs a line model = "rulexj", "idbm" or "dbm".')
+    model = model_class(settings["model"])
+    keys = ["model", *_CALLS.values(), *named_parameters(model), *Reading.__annotations__]
+    check_names(settings, keys, f"key in {path}:")
+    kind = settings.pop("model")
+    options = {method: settings.pop(call, {}) for method, call in _CALLS.items()}
+    for method, call in _CALLS.items():
+        if not isinstance(options[method], dict):
+            raise DataError(f"In {path}, `{call}` must be a table that starts with [{call}].")
+        for key in options[method].keys() & keys - named_parameters(getattr(model, call)).keys():
+            raise DataError(f"In {path}, move `{key}` above [{call}]: it is the model's setting.")
+        check_keys(options[method], getattr(model, call), f"[{call}] of {path}")
+    check_keys(settings, model, str(path))
+    for key in settings.keys() & _FILE_SETTINGS:
+        settings[key] = _resolve(settings[key], path.parent)
+    return Study(kind, settings, options)
+
+
+def _takes_any(function: Callable[..., Any]) -> bool:
+    target = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+    return inspect.getfullargspec(target).varkw is not None
+
+
+def _resolve(source: Any, folder: Path) -> Any:
+    if isinstance(source, list):
+        return [_resolve(each, folder) for each in source]
+    if not isinstance(source, str):
+        return source
+    if source.startswith("dataset:"):
+        from bayes_judgment import datasets
+
+        return datasets.get(source.removeprefix("dataset:")).fetch()
+    return folder / Path(source).expanduser()
