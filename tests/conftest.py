@@ -24,3 +24,12 @@ def close_figures():
     yield
     if "matplotlib.pyplot" in sys.modules:
         sys.modules["matplotlib.pyplot"].close("all")
+
+
+@pytest.fixture
+def toy_models(monkeypatch):
+    """Makes the name "dbm" stand for a model that fits at once."""
+    import bayes_judgment
+    from tests.toy import Means
+
+    monkeypatch.setitem(vars(bayes_judgment), "DBM", Means)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -48,7 +49,9 @@ def open_grids(path: Path, name: str, sheet: str | None) -> list[Grid]:
 
 def decode(content: bytes, name: str) -> str:
     """A text file's bytes as text."""
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Ranked by the library, a file of numbers often passes for Windows-1252 when it is UTF-8.
+    decoded = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if decoded is None:
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return str(decoded)
@@ -91,14 +94,22 @@ def _workbook_grids(path: Path, name: str, wanted: str | None) -> list[Grid]:
             if wanted is not None:
                 check_names([wanted], book.sheet_names, f"sheet of {name}")
             titles = book.sheet_names if wanted is None else [wanted]
-            sheets = [book.get_sheet_by_name(title) for title in titles]
+            merges = path.suffix.lower() != ".ods"
+            sheets = [book.get_sheet_by_name(title, load_merged_cells=merges) for title in titles]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"{name} is not a readable workbook ({error}).") from None
     check_limit("rows", max(sheet.height for sheet in sheets) - 1, name)
-    return [
-        Grid(partial(_numbered, sheet.to_python(skip_empty_area=False)), sheet=sheet.name)
-        for sheet in sheets
-    ]
+    return [Grid(partial(_numbered, _cells(sheet, merges)), sheet=sheet.name) for sheet in sheets]
+
+
+def _cells(sheet: Any, has_merges: bool) -> list[list[Any]]:
+    """A sheet's rows. A cell merged down several rows, such as a person's id, fills them all."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
+        for row in rows[top + 1 : bottom + 1]:
+            if column < len(row):
+                row[column] = rows[top][column]
+    return rows
 
 
 def _spss_grid(path: Path, name: str) -> Grid:

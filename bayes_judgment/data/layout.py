@@ -110,8 +110,12 @@ def _without_header(
     def full_rows(head: Sequence[Row]) -> list[int]:
         return [number for number, cells in head if len(cells) == len(columns)]
 
+    def fit(head: Sequence[Row]) -> tuple[int, int]:
+        # Split at its decimal commas, a file aligned with spaces can have the right width too.
+        return len(full_rows(head)), -sum(" " in cell for cell in head[-1][1])
+
     _check_one_sheet([grid for grid, head in heads if full_rows(head)], name)
-    grid, head = max(heads, key=lambda each: len(full_rows(each[1])))
+    grid, head = max(heads, key=lambda each: fit(each[1]))
     if not full_rows(head):
         width = max(len(head[-1][1]) for _, head in heads)
         raise DataError(f"{name} has {width} columns, but `columns` names {len(columns)}.")

@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from copy import copy
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
 from bayes_judgment.data import Reading, Table, Trials, listing, read_table
-from bayes_judgment.inference.settings import check_settings, named_parameters
+from bayes_judgment.inference.settings import check_settings, copied, named_parameters
 from bayes_judgment.report.sections import Facts, Section
 from bayes_judgment.report.text import as_text
 
@@ -39,10 +38,7 @@ class Model(ABC):
         given = dict(zip(parameters, args, strict=False)) | kwargs
         model = super().__new__(cls)
         # Copies, so that a list which the user goes on to edit does not change a saved fit.
-        model.arguments = defaults | {
-            name: copy(value) if isinstance(value, list | dict) else value
-            for name, value in given.items()
-        }
+        model.arguments = defaults | copied(given)
         return model
 
     def read(self, argument: str, needed: Iterable[str], optional: Iterable[str] = ()) -> Table:

@@ -27,6 +27,13 @@ def plain(value: Any) -> Any:
     return {_OWN_OBJECT: name_of(value)}
 
 
+def copied(value: Any) -> Any:
+    """A value with its own lists and dicts, which still shares tables and users' objects."""
+    if isinstance(value, dict):
+        return {key: copied(each) for key, each in value.items()}
+    return [copied(each) for each in value] if isinstance(value, list) else value
+
+
 def name_of(own: Any) -> str:
     """What a user's own object is saved as."""
     return str(getattr(own, "name", type(own).__name__))

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayes_judgment.report.text import printable
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -36,7 +38,7 @@ def marker(place: int) -> str:
 
 def literal(text: object) -> str:
     """Users' text for a label: Matplotlib reads `$…$` as maths and hides `_names` in legends."""
-    escaped = str(text).replace("$", r"\$")
+    escaped = printable(str(text)).replace("$", r"\$")
     return "\u200b" + escaped if escaped.startswith("_") else escaped
 
 

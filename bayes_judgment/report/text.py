@@ -40,10 +40,14 @@ def lines_of(value: Any) -> list[str]:
     return [show(each) for each in value] if isinstance(value, list | tuple) else [show(value)]
 
 
-def as_text(section: Section) -> str:
-    """A section for a terminal, which users' text must not be able to command."""
-    text = "\n\n".join([section.title, *filter(None, map(_item_text, section.items))])
+def printable(text: str) -> str:
+    """Text without the control characters that would command a terminal."""
     return _CONTROL_CHARACTERS.sub("\ufffd", text)
+
+
+def as_text(section: Section) -> str:
+    """A section for a terminal."""
+    return printable("\n\n".join([section.title, *filter(None, map(_item_text, section.items))]))
 
 
 def _item_text(item: Item) -> str:

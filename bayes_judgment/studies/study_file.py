@@ -5,6 +5,7 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -77,13 +78,19 @@ def check_keys(given: Mapping[str, Any], function: Callable[..., Any], where: st
         check_names(given, parameters, f"key in {where}:")
 
 
+def model_name(settings: Mapping[str, Any], path: Path) -> str:
+    """The `model` line, which decides what the other keys may be."""
+    if "model" not in settings:
+        check_names(get_close_matches("model", settings, n=1), ["model"], f"key in {path}:")
+        raise DataError(f'{path} needs a line such as model = "rulexj".')
+    return settings["model"]
+
+
 def read_study(path: str | os.PathLike[str]) -> Study:
     """Read a study file and check its keys. Its paths are relative to it."""
     path = Path(path)
     settings = read_toml(path)
-    if "model" not in settings:
-        raise DataError(f'{path} needs a line model = "rulexj", "idbm" or "dbm".')
-    model = model_class(settings["model"])
+    model = model_class(model_name(settings, path))
     keys = ["model", *_CALLS.values(), *named_parameters(model), *Reading.__annotations__]
     check_names(settings, keys, f"key in {path}:")
     kind = settings.pop("model")
