@@ -1,0 +1,1 @@
+"""RulEx-J: how much of a judgment comes from a rule, and how much from exemplars."""

@@ -1,0 +1,1 @@
+"""The least-squares fit of Bröder, Gräf & Kieslich (2017)."""

@@ -1,0 +1,172 @@
+"""Fit the three models to every unit, and say which estimates the data identify."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.progress import progress_bar
+from bayes_judgment.rulexj.classical.bounds import PAPER_ALPHA, Bounds, resolve_bounds
+from bayes_judgment.rulexj.classical.solver import Solution, Solver
+from bayes_judgment.rulexj.data.checks import dependent_cues
+from bayes_judgment.rulexj.data.study import Ints, Study
+from bayes_judgment.rulexj.prediction import Floats, exemplar_prediction, rule_prediction
+from bayes_judgment.rulexj.variant import Variant
+
+if TYPE_CHECKING:
+    from bayes_judgment.rulexj.model import RulExJ
+
+MODELS = ("rule", "exemplar", "rulexj")
+# α counts as identified if moving it this far makes the best fit worse.
+ALPHA_RESOLUTION = 0.01
+# Residuals below this share of the judgments' range are rounding error.
+_PERFECT = 1e-9
+
+
+def parameter_counts(n_cues: int, attention: str) -> dict[str, int]:
+    """Each model's k. As in the paper, the noise is not counted."""
+    similarity = 1 if attention == "equal" else n_cues
+    own = 0 if attention == "tied" else similarity
+    return {"rule": n_cues + 1, "exemplar": similarity, "rulexj": n_cues + 2 + own}
+
+
+def estimate(
+    model: RulExJ, options: Mapping[str, Any], cores: int | None, progressbar: bool
+) -> pd.DataFrame:
+    """One row per unit and model: its parameters, RSS, and what is identified."""
+    study, variant = model.study, model.variant
+    _refuse_unsupported(variant, options["sequential"])
+    bounds = resolve_bounds(study, variant, options["bounds"], options["weight_bounds"])
+
+    def fit(units: Ints, patterns: Ints) -> dict[str, np.ndarray]:
+        return _fit_group(study, variant.attention, bounds, options["sequential"], units, patterns)
+
+    size = 256 if variant.attention == "equal" else 4
+    parts = in_parallel(study, fit, size, "Least squares", cores, progressbar)
+    table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+    return table.sort_values("unit", kind="stable", ignore_index=True)
+
+
+def in_parallel[T](
+    study: Study,
+    work: Callable[[Ints, Ints], T],
+    size: int,
+    description: str,
+    cores: int | None,
+    progressbar: bool,
+) -> list[T]:
+    """Call `work(units, patterns)` on groups of at most `size` units with one layout."""
+    if cores is not None and not (isinstance(cores, int) and cores >= 1):
+        raise DataError(f"`cores` must be a whole number from 1 up, not {cores!r}.")
+    groups = [
+        (units[start : start + size], patterns[start : start + size])
+        for units, patterns in study.layouts
+        for start in range(0, len(units), size)
+    ]
+    results = []
+    with (
+        progress_bar(description, len(study.units), progressbar) as advance,
+        ThreadPoolExecutor(cores or os.cpu_count()) as pool,
+    ):
+        for group, result in zip(groups, pool.map(lambda g: work(*g), groups), strict=True):
+            results.append(result)
+            advance(len(group[0]))
+    return results
+
+
+def _refuse_unsupported(variant: Variant, sequential: bool) -> None:
+    usual = Variant()
+    for name in ("process", "noise", "scale", "recall"):
+        if getattr(variant, name) != getattr(usual, name):
+            raise DataError(
+                f"Least squares cannot honour {name}={getattr(variant, name)!r}: it fits the rule, "
+                f"the exemplar model and their blend, with normal noise. Use the Bayesian fit, or "
+                f"build the model without `{name}`."
+            )
+    if not isinstance(sequential, bool):
+        raise DataError(f"`sequential` must be true or false, not {sequential!r}.")
+    if sequential and variant.attention == "tied":
+        raise DataError("With tied attention the modules share weights, so cannot be fitted apart.")
+
+
+def _fit_group(
+    study: Study, attention: str, bounds: Bounds, sequential: bool, units: Ints, patterns: Ints
+) -> dict[str, np.ndarray]:
+    probes = study.pattern_cues[patterns[0]]
+    exemplars = study.exemplar_sets[study.unit_set[units[0]]]
+    solver = Solver(study, attention, bounds, probes, exemplars)
+    means, counts = study.pattern_mean[patterns], study.pattern_count[patterns]
+    n = counts.sum(axis=1)
+    rounding = n * (_PERFECT * solver.reach) ** 2
+
+    rule, memory = solver.rule(means, counts), solver.solve(means, counts, np.zeros(2))
+    if sequential:
+        by_rule = rule_prediction(probes, rule.parameters.w0, rule.parameters.w)
+        by_memory = exemplar_prediction(
+            memory.parameters, probes, exemplars.cues, exemplars.criterion, study.cue_unit
+        )
+        gap, rest = by_rule - by_memory, means - by_memory
+        apart = (counts * gap**2).sum(axis=1)
+        identified = apart > rounding
+        alpha = (counts * gap * rest).sum(axis=1) / np.where(identified, apart, np.inf)
+        alpha = np.clip(alpha, *bounds.alpha)
+        both = Solution(
+            replace(memory.parameters, alpha=alpha, w0=rule.parameters.w0, w=rule.parameters.w),
+            (counts * (rest - alpha[:, None] * gap) ** 2).sum(axis=1),
+        )
+    else:
+        both = solver.solve(means, counts, np.array(bounds.alpha), (memory.parameters,))
+        identified = _alpha_is_identified(solver, means, counts, both, rounding)
+
+    full_rank = dependent_cues(probes, study.cues) is None
+    # s matters only where some probe's exemplars differ in their distance.
+    graded = attention == "free" or (attention == "equal" and len(solver.distances) > 1)
+    columns = []
+    for name, solution in zip(MODELS, (rule, memory, both), strict=True):
+        found = solution.parameters
+        rss = solution.misfit + study.pattern_ss[patterns].sum(axis=1)
+        rss = np.where(rss > rounding, rss, 0.0)
+        known = identified if name == "rulexj" else np.ones(len(units), dtype=bool)
+        uses_rule = found.alpha > PAPER_ALPHA[0]
+        rule_values = np.column_stack([found.w0 + found.w @ bounds.origin, found.w])
+        limits = np.column_stack([bounds.level, bounds.w])[:, None, :]
+        margin = 1e-7 * solver.reach / np.concatenate([[1], solver.span])
+        if attention == "free" and name == "rule":
+            found = replace(found, attention=np.ones_like(found.w))
+        columns.append(
+            {"unit": units, "model": np.full(len(units), name)}
+            | replace(found, sigma=np.clip(np.sqrt(rss / n), *bounds.sigma)).columns(study.cues)
+            | {
+                "rss": rss,
+                "n": n,
+                "alpha_identified": known,
+                "s_identified": known & graded & (found.alpha < PAPER_ALPHA[1]),
+                "weights_identified": known & full_rank & uses_rule,
+                "weights_at_bound": uses_rule
+                & (np.abs(rule_values - limits) <= margin).any(axis=(0, 2)),
+            }
+        )
+    return {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
+
+
+def _alpha_is_identified(
+    solver: Solver, means: Floats, counts: Floats, best: Solution, rounding: Floats
+) -> np.ndarray:
+    """Refit with α held away from its estimate, on either side."""
+    low, high = solver.bounds.alpha
+    alpha = best.parameters.alpha
+    identified = np.ones(len(alpha), dtype=bool)
+    for ends in ((low, alpha - ALPHA_RESOLUTION), (alpha + ALPHA_RESOLUTION, high)):
+        held = np.column_stack(np.broadcast_arrays(*ends))
+        rows = np.flatnonzero(held[:, 0] <= held[:, 1])
+        if len(rows):
+            rival = solver.solve(means[rows], counts[rows], held[rows], (best.parameters[rows],))
+            identified[rows] &= rival.misfit > best.misfit[rows] * (1 + 1e-10) + rounding[rows]
+    return identified

@@ -1,0 +1,71 @@
+"""Cue columns as numbers, whether they hold numbers or words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayes_judgment.data import DataError, Table, as_list, check_names, fold, listing
+from bayes_judgment.rulexj.prediction import Floats
+
+
+@dataclass(frozen=True)
+class CueCoding:
+    """The cues' names and, for worded cues, the words that stand for 0, 1, 2 and so on."""
+
+    names: list[str]
+    levels: dict[str, list[Any]]
+    unordered: list[str]  # two-level cues whose order the user did not give
+
+    def encode(self, table: Table, columns: Sequence[str] | None = None) -> Floats:
+        """The table's cues, shaped (row, cue). `columns` are their names there, if different."""
+        pairs = zip(self.names, columns or self.names, strict=True)
+        return np.column_stack([self._column(table, cue, column) for cue, column in pairs])
+
+    def decode(self, values: Floats) -> dict[str, np.ndarray]:
+        """Columns as the user wrote them."""
+        return {
+            cue: np.array(self.levels[cue], dtype=object)[column.astype(int)]
+            if cue in self.levels
+            else column
+            for cue, column in zip(self.names, values.T, strict=True)
+        }
+
+    def _column(self, table: Table, cue: str, column: str) -> Floats:
+        if cue not in self.levels:
+            distinct, place = np.unique(table.numbers(column), return_inverse=True)
+            # 0.1 + 0.2 and 0.3 are one level.
+            return np.array([float(f"{value:.12g}") for value in distinct])[place] + 0.0
+        codes = np.full(len(table), np.nan)
+        for code, level in enumerate(self.levels[cue]):
+            codes[table.equals(column, [level])] = code
+        if np.isnan(codes).any():
+            problem = f"is not one of this cue's levels, {listing(self.levels[cue])}."
+            table.refuse(int(np.isnan(codes).argmax()), column, problem)
+        return codes
+
+
+def code_cues(
+    names: list[str], levels: Mapping[str, Sequence[Any]] | None, tables: Sequence[Table]
+) -> CueCoding:
+    """Decide each cue's coding from the probes' table, which comes first, and the exemplars'."""
+    if levels is not None and not isinstance(levels, Mapping):
+        raise DataError("`levels` maps a cue to its words, as in {'legs': ['short', 'long']}.")
+    check_names(levels or {}, names, "cue in `levels`")
+    ordered = {cue: as_list(words) for cue, words in (levels or {}).items()}
+    for cue, given in ordered.items():
+        if len(set(map(fold, given))) < max(len(given), 2):
+            raise DataError(f"`levels` needs two or more different levels for {cue!r}.")
+    unordered = [cue for cue in names if cue not in ordered and not tables[0].is_numeric(cue)]
+    for cue in unordered:
+        words = {fold(word): word for table in tables[::-1] for word in set(table.labels(cue))}
+        ordered[cue] = [words[key] for key in sorted(words)]
+        if len(words) > 2:
+            raise DataError(
+                f"Cue {cue!r} has {len(words)} different words: {listing(ordered[cue])}. Correct "
+                f"any slip, or give their order with levels={{{cue!r}: [...]}}."
+            )
+    return CueCoding(names, ordered, unordered)

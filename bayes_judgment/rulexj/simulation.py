@@ -1,0 +1,273 @@
+"""Simulated RulEx-J studies, returned together with the truth behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from bayes_judgment.data import DataError
+from bayes_judgment.rulexj.prediction import (
+    Floats,
+    Parameters,
+    blend,
+    distance_units,
+    exemplar_prediction,
+    rule_prediction,
+    trained_value,
+)
+from bayes_judgment.rulexj.tasks import Task, paper_task
+from bayes_judgment.rulexj.variant import Variant
+
+if TYPE_CHECKING:
+    from bayes_judgment.rulexj.model import RulExJ
+
+Factors = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Simulated `trials` and `exemplars`, each unit's true parameters, and each cell's mean α."""
+
+    trials: pd.DataFrame
+    exemplars: pd.DataFrame
+    truth: pd.DataFrame
+    population: pd.DataFrame
+    cues: list[str]
+    factors: list[str]
+
+    def model(self, **options: Any) -> RulExJ:
+        """A model of these data, with all factors crossed in α's formula unless you give one."""
+        from bayes_judgment.rulexj.model import RulExJ
+
+        defaults: dict[str, Any] = {
+            "participant": "participant",
+            "cues": self.cues,
+            "judgment": "judgment",
+            "criterion": "criterion",
+            "exemplars": self.exemplars,
+            "alpha": " * ".join(self.factors) or "1",
+        }
+        return RulExJ(self.trials, **defaults | options)
+
+
+def simulate_judgments(
+    task: Task | Mapping[Any, Task] | None = None,
+    *,
+    people: int = 30,
+    between: Factors | None = None,
+    within: Factors | None = None,
+    alpha: Any = 0.6,
+    s: Any = 0.2,
+    weights: Any = None,
+    sigma: Any = 7.0,
+    recall: Any = 0.0,
+    alpha_spread: float = 0.8,
+    alpha_within_spread: float = 0.3,
+    s_spread: float = 0.5,
+    weight_spread: float = 0.15,
+    sigma_spread: float = 0.2,
+    s_max: float = 0.5,
+    repeats: int = 1,
+    step: float | None = 1.0,
+    process: str = "blend",
+    attention: Any = "equal",
+    nu: float | None = None,
+    scale: tuple[float, float] | None = None,
+    random_seed: int | np.random.Generator | None = None,
+) -> Simulation:
+    """Simulate `people` per between-person cell, on the paper's test phase by default.
+
+    `task`, `alpha`, `s`, `weights`, `sigma` and `recall` each take one value, or a mapping from a
+    factor's level (or a tuple of levels) to a value. Without `between` or `within`, the keys of
+    such a mapping become the levels of a factor named `condition`. The five parameters also take
+    an array with one entry per row of the truth, which is used as it is.
+
+    Args:
+        between, within: Factors and their levels, such as `{"phase": ["early", "late"]}`.
+        alpha, s: Population means. People are probit-normal around them, with SD `alpha_spread`
+            and `s_spread`; a person's cells differ in α by `alpha_within_spread`.
+        weights: The intercept and then the weights; by default the task's rule. People differ by
+            `weight_spread` times the SD of the exemplars' criterion, per SD of each cue.
+        sigma: The median noise SD. Its log varies between people by `sigma_spread`.
+        recall: The probability that a trained exemplar gets its criterion value, without noise.
+        step: Judgments are rounded to this; None leaves them as they are.
+        process: "blend", "rule", "exemplar", or "mixture" (each trial uses one module).
+        attention: "equal", "tied", or one value per cue (and row of the truth), scaled to mean 1.
+        nu: Degrees of freedom of Student-t noise; None is normal noise.
+        scale: Judgments are clipped to this range.
+    """
+    free = not isinstance(attention, str)
+    variant = Variant(
+        process=process, attention="free" if free else attention, scale=scale, s_max=s_max
+    )
+    if people < 1 or repeats < 1:
+        raise DataError("`people` and `repeats` must be at least 1.")
+    rng = np.random.default_rng(random_seed)
+    if between is None and within is None:
+        varied = [v for v in (alpha, s, weights, sigma, recall, task) if isinstance(v, Mapping)]
+        between = {"condition": list(varied[0])} if varied else {}
+    factors = [*(between or {}), *(within or {})]
+    units, person = _lay_out(people, between or {}, within or {})
+    cells = [tuple(row) for row in units[factors].to_numpy()]
+    tasks = _per_cell("task", task or paper_task(), cells)
+    distinct_tasks = list({id(t): t for t in tasks}.values())
+    cues = list(tasks[0].cues)
+    stimuli = np.vstack([part for t in distinct_tasks for part in t.arrays()[:2]])
+
+    def deviation(*shape: int) -> Floats:
+        return rng.standard_normal((person.max() + 1, *shape))[person]
+
+    within_spread = alpha_within_spread if within else 0.0
+    alpha = {"rule": 1.0, "exemplar": 0.0}.get(process, alpha)
+    mean_alpha, exact = _values("alpha", alpha, cells, 1.0)
+    shift = alpha_spread * deviation() + within_spread * rng.standard_normal(len(units))
+    true_alpha = _probit_normal(mean_alpha, shift, np.hypot(alpha_spread, within_spread), exact)
+    mean_s, exact = _values("s", s, cells, s_max)
+    true_s = s_max * _probit_normal(mean_s / s_max, s_spread * deviation(), s_spread, exact)
+    noise, exact = _values("sigma", sigma, cells, np.inf)
+    noise = noise * np.exp((not exact) * sigma_spread * deviation())
+    rules = _rules(weights, cells, tasks, stimuli, weight_spread * deviation(len(cues) + 1))
+    shares = np.broadcast_to(attention, (len(units), len(cues))).astype(float) if free else None
+    truth = Parameters(
+        alpha=true_alpha,
+        s=true_s,
+        sigma=noise,
+        w0=rules[:, 0],
+        w=rules[:, 1:],
+        attention=None if shares is None else shares / shares.mean(axis=1, keepdims=True),
+        recall=_values("recall", recall, cells, 1.0)[0],
+        tied=variant.attention == "tied",
+    )
+
+    steps, parts = distance_units(stimuli), []
+    for one in distinct_tasks:
+        members = np.flatnonzero([t is one for t in tasks])
+        judgments = _judge(truth[members], one, steps, repeats, process == "mixture", nu, rng)
+        parts.append(_trial_rows(units, members, one, repeats, judgments))
+    trials = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+    if step:
+        trials["judgment"] = ((trials["judgment"] / step).round() * step).round(12)
+    if scale is not None:
+        trials["judgment"] = trials["judgment"].clip(*scale)
+    population = units[factors].assign(alpha=mean_alpha)
+    population = (
+        population.groupby(factors, sort=False, as_index=False).mean()
+        if factors
+        else population.mean().to_frame().T
+    )
+    table = units.assign(**truth.columns(cues))
+    return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors)
+
+
+def _lay_out(people: int, between: Factors, within: Factors) -> tuple[pd.DataFrame, np.ndarray]:
+    groups = [group for group in product(*between.values()) for _ in range(people)]
+    rows = [
+        (str(number), *group, *cell)
+        for number, group in enumerate(groups, start=1)
+        for cell in product(*within.values())
+    ]
+    units = pd.DataFrame(rows, columns=["participant", *between, *within])
+    return units, pd.factorize(units["participant"])[0]
+
+
+def _per_cell(name: str, value: Any, cells: list[tuple]) -> list[Any]:
+    if not isinstance(value, Mapping):
+        return [value] * len(cells)
+    chosen = {}
+    for cell in dict.fromkeys(cells):
+        keys = [k for k in value if k == cell or (not isinstance(k, tuple) and k in cell)]
+        if len(keys) != 1:
+            raise DataError(f"`{name}` needs exactly one value for the cell {cell}.")
+        chosen[cell] = value[keys[0]]
+    return [chosen[cell] for cell in cells]
+
+
+def _values(name: str, value: Any, cells: list[tuple], highest: float) -> tuple[Floats, bool]:
+    """One number per unit, and whether they were given unit by unit."""
+    exact = not isinstance(value, Mapping) and np.ndim(value) == 1
+    numbers = np.asarray(value if exact else _per_cell(name, value, cells), dtype=float)
+    if numbers.shape != (len(cells),):
+        raise DataError(f"`{name}` needs one number, a mapping, or {len(cells)} numbers.")
+    if not ((numbers >= 0) & (numbers <= highest)).all():
+        raise DataError(f"`{name}` must lie between 0 and {highest:g}.")
+    return numbers, exact
+
+
+def _probit_normal(mean: Floats, shift: Floats, spread: float, exact: bool) -> Floats:
+    return mean if exact else ndtr(ndtri(mean) * np.sqrt(1 + spread**2) + shift)
+
+
+def _rules(
+    weights: Any, cells: list[tuple], tasks: list[Task], stimuli: Floats, deviation: Floats
+) -> Floats:
+    exact = not isinstance(weights, Mapping) and np.ndim(weights) == 2
+    if weights is None:
+        typical = {id(t): t for t in tasks}
+        rule_of = {key: t.typical_rule() for key, t in typical.items()}
+        rules = np.array([rule_of[id(t)] for t in tasks])
+    else:
+        rules = np.array(weights if exact else _per_cell("weights", weights, cells), dtype=float)
+    if rules.shape != deviation.shape:
+        raise DataError("`weights` needs the intercept and then one weight for each cue.")
+    if exact:
+        return rules
+    # People differ in their rule's level at the average stimulus, not at cues of zero.
+    change = deviation * tasks[0].arrays()[2].std()
+    change[:, 1:] /= stimuli.std(axis=0) * np.sqrt(stimuli.shape[1])
+    change[:, 0] -= change[:, 1:] @ stimuli.mean(axis=0)
+    return rules + change
+
+
+def _judge(
+    truth: Parameters,
+    task: Task,
+    steps: Floats,
+    repeats: int,
+    mixed: bool,
+    nu: float | None,
+    rng: np.random.Generator,
+) -> Floats:
+    """Judgments shaped (unit, trial)."""
+    probes, exemplars, criterion = task.arrays()
+    rule = np.tile(rule_prediction(probes, truth.w0, truth.w), repeats)
+    exemplar = np.tile(exemplar_prediction(truth, probes, exemplars, criterion, steps), repeats)
+    if mixed:
+        mean = np.where(rng.random(rule.shape) < truth.alpha[:, None], rule, exemplar)
+    else:
+        mean = blend(truth.alpha, rule, exemplar)
+    noise = rng.standard_normal(mean.shape) if nu is None else rng.standard_t(nu, mean.shape)
+    trained = np.tile(trained_value(probes, exemplars, criterion), repeats)
+    recalled = (rng.random(mean.shape) < np.asarray(truth.recall)[:, None]) & ~np.isnan(trained)
+    return np.where(recalled, trained, mean + truth.sigma[:, None] * noise)
+
+
+def _trial_rows(
+    units: pd.DataFrame, members: np.ndarray, task: Task, repeats: int, judgments: Floats
+) -> pd.DataFrame:
+    rows = units.iloc[np.repeat(members, judgments.shape[1])].copy()
+    blocks = np.repeat(np.arange(1, repeats + 1), len(task.probes))
+    rows["repeat"] = np.tile(blocks, len(members))
+    probes = task.probes.rename(columns={task.criterion: "criterion"})
+    for column in [*task.cues, *probes.columns.intersection(["criterion"])]:
+        rows[column] = np.tile(probes[column].to_numpy(), repeats * len(members))
+    return rows.assign(judgment=judgments.ravel())
+
+
+def _exemplar_table(units: pd.DataFrame, tasks: list[Task]) -> pd.DataFrame:
+    """One set for everyone, or one per cell where the tasks' exemplars differ."""
+    cells = units.drop(columns="participant")
+    first_rows = cells.drop_duplicates().index if len(cells.columns) else [0]
+    sets = {}
+    for row in first_rows:
+        task = tasks[row]
+        learned = task.exemplars[[*task.cues, task.criterion]].reset_index(drop=True)
+        sets[row] = learned.rename(columns={task.criterion: "criterion"})
+    if all(learned.equals(sets[0]) for learned in sets.values()):
+        return sets[0]
+    return pd.concat([one.assign(**cells.loc[row]) for row, one in sets.items()], ignore_index=True)
