@@ -9,6 +9,7 @@ import pandas as pd
 
 from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, Scale
 from bayes_judgment.bounds.strategies import Strategy, built_in
+from bayes_judgment.data import DataError, check_names
 
 # For each category structure, the direction from category B to category A.
 _TOWARDS_A = {"ii": (-(0.5**0.5), 0.5**0.5), "rb_x": (-1.0, 0.0), "rb_y": (0.0, 1.0)}
@@ -85,7 +86,7 @@ def simulate_categorization(
         and ``truth`` with each stage's strategy, first and last trial, lapse rate and bound.
     """
     if participants < 1 or trials < 1:
-        raise ValueError("participants and trials must be at least 1.")
+        raise DataError("participants and trials must be at least 1.")
     _check_chance("missed", missed)
     rng = np.random.default_rng(random_seed)
     plans = stages if isinstance(stages, Mapping) else {"all": stages}
@@ -113,7 +114,7 @@ def _session(
 ) -> tuple[dict[str, np.ndarray], list[dict[str, object]]]:
     firsts = [round(_draw(stage.first_trial, rng)) for stage in stages]
     if firsts[:1] != [1] or np.any(np.diff(firsts) <= 0):
-        raise ValueError(f"Stages must begin at trial 1 and then at later trials; got {firsts}.")
+        raise DataError(f"Stages must begin at trial 1 and then at later trials; got {firsts}.")
     is_a = rng.permutation(trials) % 2 == 0
     stimuli, p_a = np.empty((trials, 2)), np.empty(trials)
     truth = []
@@ -143,8 +144,7 @@ def _session(
 
 
 def _stimuli(categories: str, is_a: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if categories not in _TOWARDS_A:
-        raise ValueError(f"categories must be one of {list(_TOWARDS_A)}; got {categories!r}.")
+    check_names([categories], _TOWARDS_A, "category structure")
     x, y = _TOWARDS_A[categories]
     across = rng.normal(np.where(is_a, _HALF_GAP, -_HALF_GAP), _VARIANCE_ACROSS**0.5)
     along = rng.normal(0, _VARIANCE_ALONG**0.5, len(is_a))
@@ -155,17 +155,14 @@ def _strategy(stage: Stage, rng: np.random.Generator) -> tuple[Strategy, np.ndar
     values: dict[str, Varying] = {}
     if isinstance(stage.strategy, str):
         known = built_in(2)
-        if stage.strategy not in known:
-            raise ValueError(
-                f"No strategy is called {stage.strategy!r}; choose from {list(known)}."
-            )
+        check_names([stage.strategy], known, "strategy")
         strategy = known[stage.strategy]
         values.update(zip(strategy.parameters, _DEFAULTS.get(strategy.name, ()), strict=True))
     else:
         strategy = stage.strategy
     values.update(stage.parameters)
     if set(values) != set(strategy.parameters):
-        raise ValueError(
+        raise DataError(
             f"The parameters of {strategy.name} are {list(strategy.parameters)}; "
             f"got {list(stage.parameters)}."
         )
@@ -178,4 +175,4 @@ def _draw(value: Varying, rng: np.random.Generator) -> float:
 
 def _check_chance(name: str, value: float) -> None:
     if not 0 <= value <= 1:
-        raise ValueError(f"{name} is a probability between 0 and 1; got {value}.")
+        raise DataError(f"{name} is a probability between 0 and 1; got {value}.")

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from bayes_judgment.bounds.scale import Scale
+from bayes_judgment.data import DataError
 
 SYSTEMS = ("guessing", "rule", "procedural")
 # Keeps one impossible response from making every parameter value equally bad.
@@ -46,6 +47,19 @@ class Strategy(ABC):
         """The number of free parameters that AIC and BIC count."""
         return len(self.parameters)
 
+    @property
+    def ranges(self) -> np.ndarray:
+        """The lowest and highest value of each parameter, as parameters × 2."""
+        return np.array(list(self.parameters.values()), dtype=float).reshape(-1, 2)
+
+    def prior(self, quantiles: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        """Parameter rows at these quantiles (rows × parameters) of the Bayesian fits' prior.
+
+        By default each parameter is uniform over its range.
+        """
+        low, high = self.ranges.T
+        return low + (high - low) * quantiles
+
     def view(self, stimuli: np.ndarray, scale: Scale) -> np.ndarray:
         """The user's stimuli as :meth:`probability` and :meth:`fit` expect them."""
         return scale.apply(stimuli) if self.rescaled else stimuli
@@ -73,13 +87,27 @@ class Strategy(ABC):
 
         def nll(rows: np.ndarray) -> np.ndarray:
             p_a = self.probability(rows, stimuli)
+            check_probabilities(self, p_a, (len(rows), len(stimuli)))
             return -np.log(np.clip(np.where(responses, p_a, 1 - p_a), least, 1 - least)).sum(1)
 
-        ranges = np.array(list(self.parameters.values()), dtype=float).reshape(-1, 2)
-        return BestFit(*minimize_in_box(nll, ranges))
+        return BestFit(*minimize_in_box(nll, self.ranges))
 
     def __repr__(self) -> str:
         return f"<strategy {self.name}>"
+
+
+def check_probabilities(strategy: Strategy, p_a: np.ndarray, shape: tuple[int, int]) -> None:
+    """Refuse what a user's ``probability`` returned unless it is probabilities of this shape."""
+    if np.shape(p_a) != shape:
+        raise DataError(
+            f"Strategy {strategy.name!r}: probability() must return an array of parameter rows × "
+            f"trials, here {shape}, but returned {np.shape(p_a)}."
+        )
+    if not np.all(np.abs(p_a - 0.5) <= 0.5 + 1e-12):
+        raise DataError(
+            f"Strategy {strategy.name!r}: probability() returned NaN, or a value outside 0 to 1, "
+            "for parameters inside their ranges."
+        )
 
 
 def columns(parameters: np.ndarray) -> np.ndarray:

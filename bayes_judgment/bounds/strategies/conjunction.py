@@ -5,8 +5,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtr
 
-from bayes_judgment.bounds.scale import SIGMA_FLOOR, SPAN, Scale
-from bayes_judgment.bounds.strategies.base import Strategy, columns, comparison
+from bayes_judgment.bounds.fitters.two_criteria import fit_corner
+from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, SPAN, Scale
+from bayes_judgment.bounds.strategies.base import BestFit, Strategy, columns, comparison
 
 
 class Conjunction(Strategy):
@@ -61,3 +62,9 @@ class Conjunction(Strategy):
         names = [scale.names[i] for i in self._dimensions(parameters)]
         tests = [comparison(n, values[f"side_{n}"], values[f"criterion_{n}"]) for n in names]
         return f"{'A' if values['label'] > 0 else 'B'} if {' and '.join(tests)}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        fits = [fit_corner(stimuli[:, pair] - CENTRE, responses, z_limit) for pair in self.pairs]
+        best = int(np.argmin([nll for _, nll in fits]))
+        found, nll = fits[best]
+        return BestFit(np.array([*(found[:2] + CENTRE), *found[2:], best]), nll)

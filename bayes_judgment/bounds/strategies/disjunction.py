@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import ndtr
 
-from bayes_judgment.bounds.scale import SIGMA_FLOOR, SPAN, Scale
-from bayes_judgment.bounds.strategies.base import Strategy, axis_name, columns
+from bayes_judgment.bounds.fitters.two_criteria import fit_band
+from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, SPAN, Scale
+from bayes_judgment.bounds.strategies.base import BestFit, Strategy, axis_name, columns
 
 
 class Disjunction(Strategy):
@@ -44,3 +45,7 @@ class Disjunction(Strategy):
         lower, upper, _, label = self.values(parameters, scale).values()
         name = scale.names[self.dimension]
         return f"{'A' if label > 0 else 'B'} if {lower:.4g} < {name} < {upper:.4g}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        found, nll = fit_band(stimuli[:, self.dimension] - CENTRE, responses, z_limit)
+        return BestFit(np.array([*(found[:2] + CENTRE), *found[2:]]), nll)

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import ndtr
 
-from bayes_judgment.bounds.scale import SIGMA_FLOOR, SPAN, Scale
-from bayes_judgment.bounds.strategies.base import Strategy, axis_name, weighted_sum
+from bayes_judgment.bounds.fitters.linear import fit_linear, nonzero
+from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, SPAN, Scale
+from bayes_judgment.bounds.strategies.base import BestFit, Strategy, axis_name, weighted_sum
 
 
 class Linear(Strategy):
@@ -52,3 +53,10 @@ class Linear(Strategy):
         values = self.values(parameters, scale)
         weights = {name: values[f"weight_{name}"] for name in scale.names}
         return f"A if {weighted_sum(weights)} > {values['offset']:.4g}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        rules = [[i] for i in range(self.dimensions)]
+        theta, nll = fit_linear(stimuli - CENTRE, responses, z_limit, nested=rules)
+        weights = np.array([nonzero(theta[1]), *theta[2:]])
+        offset = CENTRE * weights.sum() - theta[0]
+        return BestFit(np.array([*weights, offset, 1]) / np.linalg.norm(weights), nll)

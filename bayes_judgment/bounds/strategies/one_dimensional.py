@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import ndtr
 
-from bayes_judgment.bounds.scale import SIGMA_FLOOR, SPAN, Scale
-from bayes_judgment.bounds.strategies.base import Strategy, axis_name, columns, comparison
+from bayes_judgment.bounds.fitters.linear import fit_linear, nonzero
+from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, SPAN, Scale
+from bayes_judgment.bounds.strategies.base import BestFit, Strategy, axis_name, columns, comparison
 
 
 class OneDimensional(Strategy):
@@ -35,3 +36,9 @@ class OneDimensional(Strategy):
     def describe(self, parameters: np.ndarray, scale: Scale) -> str:
         criterion, _, side = self.values(parameters, scale).values()
         return f"A if {comparison(scale.names[self.dimension], side, criterion)}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        centred = stimuli[:, [self.dimension]] - CENTRE
+        (intercept, slope), nll = fit_linear(centred, responses, z_limit)
+        slope = nonzero(slope)
+        return BestFit(np.array([CENTRE - intercept / slope, 1 / abs(slope), np.sign(slope)]), nll)

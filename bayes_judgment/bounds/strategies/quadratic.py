@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.special import ndtr
 
+from bayes_judgment.bounds.fitters.linear import fit_linear
 from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, Scale
-from bayes_judgment.bounds.strategies.base import Strategy, axis_name, weighted_sum
+from bayes_judgment.bounds.strategies.base import BestFit, Strategy, axis_name, weighted_sum
 
 
 class Quadratic(Strategy):
@@ -58,3 +59,7 @@ class Quadratic(Strategy):
         constant = values.pop("q")
         terms = {name.removeprefix("q_"): weight for name, weight in values.items()}
         return f"A if {weighted_sum(terms)} > {-constant:.4g}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        line = [range(self.dimensions)]
+        return BestFit(*fit_linear(self.features(stimuli)[:, 1:], responses, z_limit, nested=line))

@@ -1,0 +1,124 @@
+"""Iterative decision bound modeling (iDBM): each person's strategies, and when they changed."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+from bayes_judgment.bounds.categorization import CategorizationModel
+from bayes_judgment.bounds.strategies import Strategy, default_strategies
+from bayes_judgment.bounds.strategies.choice import StrategyChoice
+from bayes_judgment.data import Columns, Reading, Selection, Source
+from bayes_judgment.inference.fit import Fit
+from bayes_judgment.report.sections import Facts
+from bayes_judgment.switching.search import SearchSettings
+
+if TYPE_CHECKING:
+    from bayes_judgment.switching.bayes.results import BayesIDBMFit
+    from bayes_judgment.switching.results import IDBMFit
+
+
+class IDBM(CategorizationModel):
+    """Which strategies each person used, and from when. Building the model checks the data.
+
+    Args:
+        data: A DataFrame, a file or a pattern of files, with one row for each trial.
+        participant: The column, or columns, of participant ids.
+        dimensions: The columns of stimulus values. The first is x and the second y.
+        response: The column of responses.
+        switching: A formula of what differs between people, such as ``"condition"``.
+        trial: The column, or columns, that order the trials. By default the row order does.
+        labels: The two responses, A first. Other keys then count as missed trials.
+        category: The column of correct answers, which adds accuracy to the results.
+        category_labels: The two categories, A first. Needed only where they are written
+            differently from the responses and accuracy is near chance.
+        strategies: Names of built-in strategies, and any of your own. By default biased
+            guessing, a rule on each dimension and the GLC; :meth:`fit` adds the conjunction.
+        keep: Rows to use, as ``{column: value}``.
+        drop: Rows to leave out. They keep their places in time.
+        missing: Codes that mean no response.
+        covariates: Columns of ``switching`` that are numbers and not factors.
+        priors: Changes to the priors of :meth:`fit`.
+        **reading: How to read files, such as ``columns`` for files with no header.
+    """
+
+    kind = "idbm"
+    title = "iDBM"
+
+    def __init__(
+        self,
+        data: Source,
+        *,
+        participant: Columns,
+        dimensions: Columns,
+        response: str,
+        switching: str = "1",
+        trial: Columns | None = None,
+        labels: Sequence[Any] | None = None,
+        category: str | None = None,
+        category_labels: Sequence[Any] | None = None,
+        strategies: StrategyChoice | None = None,
+        keep: Selection | None = None,
+        drop: Selection | None = None,
+        missing: Any = None,
+        covariates: Sequence[str] = (),
+        priors: Mapping[str, Any] | None = None,
+        **reading: Unpack[Reading],
+    ) -> None:
+        self._prepare(switching)
+
+    def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesIDBMFit":
+        """The hierarchical model, which sums over every number and position of switches."""
+        from bayes_judgment.switching.bayes.fitting import fit_idbm
+
+        return fit_idbm(self, random_seed=random_seed, **options)
+
+    def fit_mle(
+        self,
+        *,
+        window: int = SearchSettings.window,
+        run: int = SearchSettings.run,
+        variance: float = SearchSettings.variance,
+        shortest: int = SearchSettings.shortest,
+        cores: int | None = None,
+        progressbar: bool = True,
+    ) -> "IDBMFit":
+        """The iterative search of Hélie et al. (2017), with their settings by default.
+
+        Args:
+            window: The first size of the fit window (the paper's n).
+            run: How many windows in a row one switch model must win (s).
+            variance: The variance of the switch trial in those windows must be below this (t).
+            shortest: The fewest responses on either side of a switch.
+            cores: Threads to use; by default one for each core.
+            progressbar: Whether to show progress.
+        """
+        from bayes_judgment.switching.estimation import fit_sessions
+
+        return fit_sessions(
+            self, SearchSettings(window, run, variance, shortest), cores, progressbar
+        )
+
+    @property
+    def pymc_model(self) -> Any:
+        """The PyMC model behind :meth:`fit`."""
+        from bayes_judgment.switching.bayes.fitting import idbm_pymc_model
+
+        return idbm_pymc_model(self)
+
+    def _default_strategies(self, method: str) -> list[Strategy]:
+        dimensions = len(self.dimensions)
+        return default_strategies(dimensions, fair_guess=False, conjunction=method == "bayes")
+
+    def describe(self) -> Facts:
+        from bayes_judgment.switching.bayes.priors import describe_priors
+
+        return super().describe() | {"Priors of the Bayesian fit": describe_priors(self)}
+
+    @classmethod
+    def fit_class(cls, method: str) -> type[Fit]:
+        if method == "mle":
+            from bayes_judgment.switching.results import IDBMFit
+
+            return IDBMFit
+        from bayes_judgment.switching.bayes.results import BayesIDBMFit
+
+        return BayesIDBMFit
