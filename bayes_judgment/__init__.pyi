@@ -16,8 +16,3 @@ from .switching.simulate import simulate_categorization as simulate_categorizati
 
 __version__: str
 from .rulexj.design_check import check_design as check_design
-from .rulexj.simulation import simulate_judgments as simulate_judgments
-from .rulexj.tasks import Task as Task
-from .rulexj.tasks import continuous_task as continuous_task
-from .rulexj.tasks import paper_design as paper_design
-from .rulexj.tasks import paper_task as paper_task

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +23,8 @@ app = typer.Typer(
 )
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+Method = Annotated[str, typer.Option(metavar="bayes|mle", help="Hierarchical, or classical.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes a run repeatable.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files written earlier.")]
 
 
@@ -44,17 +47,14 @@ def _options(
 def fit(
     study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
     out: Out,
-    method: Annotated[
-        str, typer.Option(metavar="bayes|mle", help="Hierarchical Bayesian, or classical.")
-    ] = "bayes",
-    seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="The same seed gives the same draws.")
-    ] = None,
+    method: Method = "bayes",
+    seed: Seed = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a study, and write its tables, saved fit and report."""
+    from bayes_judgment.loading import call_name
     from bayes_judgment.studies.results import ResultsFolder
-    from bayes_judgment.studies.study_file import call_name, read_study
+    from bayes_judgment.studies.study_file import read_study
 
     call_name(method)
     described = read_study(study)
@@ -68,17 +68,46 @@ def fit(
 
 
 @app.command()
+def plan(
+    file: Annotated[Path, typer.Argument(metavar="PLAN.toml", help="The plan file.")],
+    out: Out,
+    method: Method = "bayes",
+    seed: Seed = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Processes; by default one per core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Simulate a design's power and recovery. Run it again to resume."""
+    from bayes_judgment.studies.plan_file import on_cluster, run_plan
+
+    with on_cluster(scheduler):
+        results = run_plan(file, out, method, seed, workers or -1, overwrite)
+    print(f"{results}\n\nWrote the tables and report.html to {out}")
+
+
+@app.command()
 def example(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="rulexj, idbm or dbm.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="rulexj, idbm, dbm, rulexj-plan or idbm-plan.")
+    ],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
     overwrite: Overwrite = False,
 ) -> None:
-    """Write a study file and simulated data to start from."""
+    """Write a study file and simulated data to start from, or a plan file."""
     from bayes_judgment.studies.examples import write_example
 
-    study = write_example(name, folder, overwrite)
-    print(f"Wrote {study} and simulated data. Fit them with:")
-    print(f'  bayes-judgment fit "{study}" --out "{folder / "results"}"')
+    files = write_example(name, folder, overwrite)
+    command = "plan" if name.endswith("-plan") else "fit"
+    print(f"Wrote {' and '.join(map(str, files))}. Next:")
+    print(f"  bayes-judgment {command} {_quoted(files[0])} --out {_quoted(folder / 'results')}")
+
+
+def _quoted(path: Path) -> str:
+    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
 
 
 def main() -> None:

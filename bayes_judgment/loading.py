@@ -10,6 +10,7 @@ from bayes_judgment.data import DataError, as_list, check_names
 from bayes_judgment.inference.model import Model
 from bayes_judgment.inference.settings import name_of, with_own_objects
 
+CALLS = {"bayes": "fit", "mle": "fit_mle"}
 _MODELS = {"rulexj": "RulExJ", "idbm": "IDBM", "dbm": "DBM"}
 
 
@@ -17,6 +18,12 @@ def model_class(kind: str) -> type[Model]:
     """The class that a study file or a saved fit names."""
     check_names([kind], _MODELS, "model")
     return getattr(bayes_judgment, _MODELS[kind])
+
+
+def call_name(method: str) -> str:
+    """The name of the model's call for a method."""
+    check_names([method], CALLS, "method")
+    return CALLS[method]
 
 
 def load(path: str | os.PathLike[str], strategies: Iterable[Any] = ()) -> Any:

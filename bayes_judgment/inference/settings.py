@@ -57,16 +57,35 @@ def with_own_objects(value: Any, own: Mapping[str, Any]) -> Any:
 
 def named_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The parameters of a function or class, without `self`, `*args` and `**kwargs`."""
-    target = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
     return {
-        name: parameter
-        for name, parameter in inspect.signature(target).parameters.items()
-        if name != "self"
-        and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        name: each
+        for name, each in _parameters(function).items()
+        if name != "self" and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     }
+
+
+def takes_any(function: Callable[..., Any]) -> bool:
+    """Whether a function or class has `**kwargs`, and so must check those itself."""
+    return any(each.kind is each.VAR_KEYWORD for each in _parameters(function).values())
+
+
+def check_keys(given: Mapping[str, Any], function: Callable[..., Any], where: str) -> None:
+    """Refuse a key that `function` does not take, and the lack of one that it needs."""
+    parameters = named_parameters(function)
+    for name, parameter in parameters.items():
+        if parameter.default is parameter.empty and name not in given:
+            raise DataError(f"{where} needs a line `{name} = ...`.")
+    if not takes_any(function):
+        check_names(given, parameters, f"key in {where}:")
 
 
 def check_settings(model_class: type, names: Iterable[str]) -> None:
     """Refuse a setting that a model does not take, naming the nearest one that it does."""
     valid = [*named_parameters(model_class), *Reading.__annotations__]
     check_names(names, valid, f"{model_class.__name__} setting")
+
+
+def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(
+        function.__init__ if inspect.isclass(function) else function
+    ).parameters

@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.packing import pack, unpack
+from bayes_judgment.inference.records import pack, unpack
 from bayes_judgment.inference.settings import named_parameters, plain
 from bayes_judgment.report.files import replacing
 

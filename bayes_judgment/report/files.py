@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,19 @@ from typing import Any
 
 import pandas as pd
 
+from bayes_judgment.data import DataError
+
 _FORMULA = re.compile(r"\s*(?![+-]?\d+(\.\d+)?\Z)[=+\-@]")
+
+
+def check_writable(folder: Path) -> None:
+    """Make a folder, and find out now if nothing can be written in it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        reason = "it is a file" if folder.is_file() else error.strerror
+        raise DataError(f"Cannot write to the folder {folder}: {reason}.") from None
 
 
 @contextmanager

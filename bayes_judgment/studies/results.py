@@ -7,21 +7,11 @@ from pathlib import Path
 
 from bayes_judgment.data import DataError, listing
 from bayes_judgment.inference.fit import Fit
-from bayes_judgment.report.files import write_csv
+from bayes_judgment.report.files import check_writable, write_csv
 
 _MAIN_FILES = ("fit.nc", "report.html")
 _USUAL_TABLES = ("participants", "conditions", "effects", "terms", "models", "segments", "trials")
 _LIST_OF_RESULTS = ".results"
-
-
-def check_writable(folder: Path) -> None:
-    """Make a folder, and find out now if nothing can be written in it."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        reason = "it is a file" if folder.is_file() else error.strerror
-        raise DataError(f"Cannot write to the folder {folder}: {reason}.") from None
 
 
 class ResultsFolder:

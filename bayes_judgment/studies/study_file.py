@@ -1,9 +1,8 @@
 """Study files: a model, its data and its settings, in TOML."""
 
-import inspect
 import os
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,10 +11,9 @@ from typing import Any
 from bayes_judgment.data import DataError, Reading, as_list, check_names, suggestion
 from bayes_judgment.data.formats import decode
 from bayes_judgment.data.patterns import find_files
-from bayes_judgment.inference.settings import named_parameters
-from bayes_judgment.loading import model_class
+from bayes_judgment.inference.settings import check_keys, named_parameters, takes_any
+from bayes_judgment.loading import CALLS, call_name, model_class
 
-_CALLS = {"bayes": "fit", "mle": "fit_mle"}
 _FILE_SETTINGS = ("data", "exemplars")
 
 
@@ -35,9 +33,7 @@ class Study:
         """Fit by "bayes" or "mle". A seed overrides the file's, where the method draws at all."""
         call = getattr(self.model(), call_name(method))
         options = dict(self.options[method])
-        if random_seed is not None and (
-            _takes_any(call) or "random_seed" in named_parameters(call)
-        ):
+        if random_seed is not None and (takes_any(call) or "random_seed" in named_parameters(call)):
             options["random_seed"] = random_seed
         return call(**options)
 
@@ -45,12 +41,6 @@ class Study:
         """The data files."""
         named = [each for key in _FILE_SETTINGS for each in as_list(self.settings.get(key))]
         return [file.path for each in named if isinstance(each, Path) for file in find_files(each)]
-
-
-def call_name(method: str) -> str:
-    """The name of the model's call for a method."""
-    check_names([method], _CALLS, "method")
-    return _CALLS[method]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -68,16 +58,6 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def check_keys(given: Mapping[str, Any], function: Callable[..., Any], where: str) -> None:
-    """Refuse a key that `function` does not take, and the lack of one that it needs."""
-    parameters = named_parameters(function)
-    for name, parameter in parameters.items():
-        if parameter.default is parameter.empty and name not in given:
-            raise DataError(f"{where} needs a line `{name} = ...`.")
-    if not _takes_any(function):
-        check_names(given, parameters, f"key in {where}:")
-
-
 def model_name(settings: Mapping[str, Any], path: Path) -> str:
     """The `model` line, which decides what the other keys may be."""
     if "model" not in settings:
@@ -91,11 +71,11 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     path = Path(path)
     settings = read_toml(path)
     model = model_class(model_name(settings, path))
-    keys = ["model", *_CALLS.values(), *named_parameters(model), *Reading.__annotations__]
+    keys = ["model", *CALLS.values(), *named_parameters(model), *Reading.__annotations__]
     check_names(settings, keys, f"key in {path}:")
     kind = settings.pop("model")
-    options = {method: settings.pop(call, {}) for method, call in _CALLS.items()}
-    for method, call in _CALLS.items():
+    options = {method: settings.pop(call, {}) for method, call in CALLS.items()}
+    for method, call in CALLS.items():
         if not isinstance(options[method], dict):
             raise DataError(f"In {path}, `{call}` must be a table that starts with [{call}].")
         for key in options[method].keys() & keys - named_parameters(getattr(model, call)).keys():
@@ -103,18 +83,14 @@ def read_study(path: str | os.PathLike[str]) -> Study:
         check_keys(options[method], getattr(model, call), f"[{call}] of {path}")
     check_keys(settings, model, str(path))
     for key in settings.keys() & _FILE_SETTINGS:
-        settings[key] = _resolve(settings[key], path.parent)
+        settings[key] = resolve_paths(settings[key], path.parent)
     return Study(kind, settings, options)
 
 
-def _takes_any(function: Callable[..., Any]) -> bool:
-    target = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
-    return inspect.getfullargspec(target).varkw is not None
-
-
-def _resolve(source: Any, folder: Path) -> Any:
+def resolve_paths(source: Any, folder: Path) -> Any:
+    """A setting's paths relative to `folder`, and `dataset:NAME` as that study's files."""
     if isinstance(source, list):
-        return [_resolve(each, folder) for each in source]
+        return [resolve_paths(each, folder) for each in source]
     if not isinstance(source, str):
         return source
     if source.startswith("dataset:"):

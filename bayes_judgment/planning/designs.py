@@ -1,0 +1,179 @@
+"""Studies that compare a control with a treatment condition, and their simulation."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.data import DataError, Source, as_list, check_names, read_table
+from bayes_judgment.inference.settings import check_keys, name_of, named_parameters
+from bayes_judgment.loading import model_class
+from bayes_judgment.rulexj.simulation import simulate_judgments
+from bayes_judgment.rulexj.tasks import Task
+from bayes_judgment.switching.simulate import Stage, Varying, simulate_categorization
+
+CONTROL, TREATMENT = "control", "treatment"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One simulated study, ready to fit, with the truth under the names that its fit will use."""
+
+    model: Any
+    people: pd.DataFrame  # participant, condition, and a column per parameter
+    means: dict[str, float]  # the population mean of the design's `target` in each condition
+
+
+class Design(ABC):
+    """A kind of study that can be simulated at any effect and sample size."""
+
+    kind: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def target(self) -> str:
+        """The parameter that the effect changes."""
+
+    @abstractmethod
+    def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
+        """Simulate `people` in each condition."""
+
+
+@dataclass(frozen=True)
+class RulExJDesign(Design):
+    """A judgment study in which the treatment adds the effect to the mean α.
+
+    Args:
+        alpha: The control condition's mean α.
+        within: Whether everyone takes part in both conditions.
+        probes, exemplars, cues, criterion: Your own stimuli, as tables or files, and their
+            columns. By default, the test phase of Bröder, Gräf & Kieslich (2017).
+        simulation: Further arguments of `simulate_judgments`, such as `sigma` or `repeats`.
+        settings: Further arguments of `RulExJ`, such as `priors`.
+    """
+
+    kind = "rulexj"
+    alpha: float = 0.5
+    within: bool = False
+    probes: Source | None = None
+    exemplars: Source | None = None
+    cues: Sequence[str] = ()
+    criterion: str = "criterion"
+    simulation: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        taken = {"task", "people", "between", "within", "alpha", "random_seed"}
+        free = [name for name in named_parameters(simulate_judgments) if name not in taken]
+        check_names(self.simulation, free, "`simulation` setting")
+        stimuli = [self.probes is not None, self.exemplars is not None, bool(self.cues)]
+        if any(stimuli) and not all(stimuli):
+            raise DataError("Your own stimuli need all of `probes`, `exemplars` and `cues`.")
+        # Read now, so that workers need no files and a changed file counts as another design.
+        for name, more in {"probes": [], "exemplars": [self.criterion]}.items():
+            if self.cues:
+                columns = [*as_list(self.cues), *more]
+                table = read_table(getattr(self, name), columns)
+                numbers = pd.DataFrame({column: table.numbers(column) for column in columns})
+                object.__setattr__(self, name, numbers)
+
+    @property
+    def target(self) -> str:
+        return "alpha"
+
+    def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
+        means = {CONTROL: self.alpha, TREATMENT: self.alpha + effect}
+        if not all(0 <= mean <= 1 for mean in means.values()):
+            raise DataError(f"α = {self.alpha:g} with an effect of {effect:g} leaves 0 to 1.")
+        task = None
+        if self.cues:
+            task = Task(self.probes, self.exemplars, as_list(self.cues), self.criterion)
+        factor: dict[str, Any] = {
+            "within" if self.within else "between": {"condition": list(means)}
+        }
+        study = simulate_judgments(
+            task, people=people, alpha=means, random_seed=rng, **factor, **self.simulation
+        )
+        # A simulation can override α, as process="rule" does.
+        means = dict(zip(study.population["condition"], study.population["alpha"], strict=True))
+        return Sample(study.model(**self.settings), study.truth, means)
+
+
+@dataclass(frozen=True)
+class IDBMDesign(Design):
+    """A categorization study in which the treatment delays the last switch by the effect.
+
+    Args:
+        stages: The control condition's strategies, as `Stage` objects or their arguments. By
+            default: guessing, 1DX from a trial between 60 and 140, and the GLC from one between
+            200 and 350.
+        trials, categories, lapse, missed: As in `simulate_categorization`.
+        settings: Further arguments of `IDBM`, such as `strategies`.
+    """
+
+    kind = "idbm"
+    stages: Sequence[Any] = (
+        Stage("biased_guess"),
+        Stage("1dx", (60, 140)),
+        Stage("glc", (200, 350)),
+    )
+    trials: int = 600
+    categories: str = "ii"
+    lapse: Varying | Mapping[str, Varying] = 0.2
+    missed: float = 0.0
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for stage in self.stages:
+            if not isinstance(stage, Stage):
+                check_keys(stage, Stage, "a stage")
+        stages = [each if isinstance(each, Stage) else Stage(**each) for each in self.stages]
+        object.__setattr__(self, "stages", stages)
+        if len(stages) < 2 or _strategy(stages[-1]) == _strategy(stages[-2]):
+            raise DataError("The last of the `stages` must be a switch to another strategy.")
+
+    @property
+    def target(self) -> str:
+        return f"kept_from_{_strategy(self.stages[-1])}"
+
+    def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
+        *earlier, last = self.stages
+        starts = {
+            CONTROL: np.resize(last.first_trial, 2),
+            TREATMENT: np.resize(last.first_trial, 2) + effect,
+        }
+        earliest, latest = np.min(list(starts.values())), np.max(list(starts.values()))
+        if earliest <= np.max(earlier[-1].first_trial) or latest > self.trials:
+            raise DataError(
+                f"With an effect of {effect:g}, the last stage starts between trials {earliest:g} "
+                f"and {latest:g}. It must start after the stage before it, and by {self.trials}."
+            )
+        data, truth = simulate_categorization(
+            {
+                name: [*earlier, replace(last, first_trial=list(span))]
+                for name, span in starts.items()
+            },
+            participants=people,
+            trials=self.trials,
+            categories=self.categories,
+            lapse=self.lapse,
+            missed=self.missed,
+            random_seed=rng,
+        )
+        columns = {name: name for name in ("participant", "trial", "response", "category")}
+        settings = {"dimensions": ["x", "y"], "labels": ["A", "B"], "switching": "condition"}
+        model = model_class(self.kind)(data, **columns | settings | dict(self.settings))
+        ends = truth.drop_duplicates("participant", keep="last")
+        known = {self.target: ends["first_trial"], "switches": len(earlier)}
+        means = {name: float(span.mean()) for name, span in starts.items()}
+        return Sample(model, ends[["participant", "condition"]].assign(**known), means)
+
+
+def _strategy(stage: Stage) -> str:
+    return stage.strategy if isinstance(stage.strategy, str) else name_of(stage.strategy)
+
+
+DESIGNS: dict[str, type[Design]] = {each.kind: each for each in (RulExJDesign, IDBMDesign)}

@@ -1,0 +1,97 @@
+"""Run a study's replications through joblib."""
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import product
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from bayes_judgment.data import DataError, as_list
+from bayes_judgment.inference.progress import progress_bar
+from bayes_judgment.inference.settings import check_keys
+from bayes_judgment.loading import call_name, model_class
+from bayes_judgment.planning.checkpoints import Checkpoints
+from bayes_judgment.planning.designs import Design
+from bayes_judgment.planning.replication import Plan, Replication
+from bayes_judgment.planning.results import PlanResults
+
+_MOST_FITS = 1_000_000
+
+
+def run(
+    design: Design,
+    *,
+    effects: float | Sequence[float],
+    people: int | Sequence[int],
+    replications: int = 100,
+    method: str = "bayes",
+    options: Mapping[str, Any] | None = None,
+    bayes_factor: float = 3.0,
+    random_seed: int = 0,
+    folder: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    workers: int = -1,
+    progressbar: bool = True,
+) -> PlanResults:
+    """Simulate and fit a design, at every combination of `effects` and `people`.
+
+    Args:
+        design: A `RulExJDesign` or an `IDBMDesign`.
+        effects: True differences, treatment minus control. Include 0 to see false alarms.
+        people: Numbers of people in each condition.
+        replications: Data sets for each combination.
+        method: "bayes" for `fit`, or "mle" for `fit_mle`.
+        options: Arguments of that call.
+        bayes_factor: A Bayesian result is conclusive from this Bayes factor on, either way.
+        random_seed: The same seed gives the same results, with any number of workers.
+        folder: Where to keep each finished replication. Running again resumes from there, and
+            may add effects, sample sizes or replications.
+        overwrite: Discard the replications in `folder`.
+        workers: Processes; -1 is one per core. In `joblib.parallel_config("dask")`, the
+            cluster's workers are used.
+        progressbar: Whether to show progress.
+    """
+    plan = Plan(design, method, dict(options or {}), random_seed)
+    call = call_name(method)
+    check_keys(plan.options, getattr(model_class(design.kind), call), f"the options of {call}")
+    if "random_seed" in plan.options:
+        raise DataError("Each fit gets its seed from the study's: give `random_seed` there.")
+    if not bayes_factor > 1:
+        raise DataError(f"`bayes_factor` must be above 1, not {bayes_factor!r}.")
+    wanted = _replications(as_list(effects), as_list(people), replications)
+    for effect in dict.fromkeys(each.effect for each in wanted):
+        # A design that cannot work is the user's mistake, not a failed fit.
+        design.sample(effect, min(as_list(people)), np.random.default_rng(random_seed))
+
+    kept = None if folder is None else Checkpoints(Path(folder), plan, overwrite)
+    records = {each: record for each in wanted if kept and (record := kept.get(each))}
+    waiting = [each for each in wanted if each not in records]
+    parallel = Parallel(n_jobs=workers, return_as="generator_unordered", batch_size=1)
+    with progress_bar("Replications", len(wanted), progressbar) as advance:
+        advance(len(records))
+        for record in parallel(map(delayed(plan.replicate), waiting)) if waiting else []:
+            which = Replication(record["effect"], record["people"], record["replication"])
+            records[which] = record
+            if kept:
+                kept.put(which, record)
+            advance()
+    return PlanResults(plan, [records[each] for each in wanted], bayes_factor)
+
+
+def _replications(effects: list[Any], people: list[Any], count: int) -> list[Replication]:
+    """In turns, so that a study that is cut short has filled its cells evenly."""
+    if not effects or not all(
+        isinstance(each, Real) and np.isfinite(float(each)) for each in effects
+    ):
+        raise DataError(f"`effects` must be one or more numbers, not {effects!r}.")
+    for name, counts in {"people": people, "replications": [count]}.items():
+        if not counts or not all(isinstance(each, Integral) and int(each) >= 2 for each in counts):
+            raise DataError(f"`{name}` takes whole numbers of 2 or more, not {counts!r}.")
+    cells = sorted(product({float(each) + 0.0 for each in effects}, set(map(int, people))))
+    if len(cells) * count > _MOST_FITS:
+        raise DataError(f"{len(cells) * count:,} fits is past the limit of {_MOST_FITS:,}.")
+    return [Replication(*cell, number) for number in range(1, count + 1) for cell in cells]

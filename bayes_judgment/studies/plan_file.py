@@ -1,0 +1,66 @@
+"""Plan files: a design, effects and sample sizes, in TOML."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import joblib
+
+from bayes_judgment import planning
+from bayes_judgment.data import DataError, check_names, listing
+from bayes_judgment.inference.settings import check_keys
+from bayes_judgment.loading import CALLS, call_name
+from bayes_judgment.planning.designs import DESIGNS
+from bayes_judgment.report.files import write_csv
+from bayes_judgment.studies.study_file import model_name, read_toml, resolve_paths
+
+_RUN_KEYS = ("effects", "people", "replications", "bayes_factor", "random_seed")
+_RESULTS = ("power.csv", "recovery.csv", "failures.csv", "replications.csv", "report.html")
+
+
+def run_plan(
+    path: Path, out: Path, method: str, seed: int | None, workers: int, overwrite: bool
+) -> planning.PlanResults:
+    """Run or resume a plan file's study, and write its tables and report."""
+    keys = read_toml(path)
+    kind = model_name(keys, path)
+    check_names([kind], DESIGNS, "model for planning")
+    check_names(keys, ["model", "design", *CALLS.values(), *_RUN_KEYS], f"key in {path}:")
+    design = keys.get("design", {})
+    check_keys(design, DESIGNS[kind], f"[design] of {path}")
+    for key in design.keys() & {"probes", "exemplars"}:
+        design[key] = resolve_paths(design[key], path.parent)
+    arguments = {key: keys[key] for key in _RUN_KEYS if key in keys}
+    arguments |= {"design": DESIGNS[kind](**design), "options": keys.get(call_name(method))}
+    arguments |= {} if seed is None else {"random_seed": seed}
+    check_keys(arguments, planning.run, str(path))
+
+    earlier = [name for name in _RESULTS if (out / name).exists()]
+    if earlier and not overwrite and not (out / "replications").is_dir():
+        raise DataError(
+            f"{out} already holds {listing(earlier)}. Pass --overwrite to replace them."
+        )
+    for name in earlier if overwrite else []:
+        (out / name).unlink()
+    results = planning.run(
+        **arguments, method=method, folder=out, overwrite=overwrite, workers=workers
+    )
+    for name, table in results.tables().items():
+        write_csv(table, out / f"{name}.csv")
+    results.report(out / "report.html")
+    return results
+
+
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Send joblib's work to the Dask scheduler at an address, if one is given."""
+    if scheduler is None:
+        yield
+        return
+    if find_spec("distributed") is None:
+        raise DataError("--scheduler needs Dask: install this package with its `dask` extra.")
+    from distributed import Client
+
+    with Client(scheduler), joblib.parallel_config("dask"):
+        yield

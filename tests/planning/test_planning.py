@@ -1,0 +1,176 @@
+"""Planning studies: their arithmetic, their designs, and running them anywhere and in parts."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import bayes_judgment as bj
+from bayes_judgment import planning
+from bayes_judgment.planning.replication import Plan, Replication
+from bayes_judgment.studies.plan_file import on_cluster, run_plan
+
+DESIGN = planning.RulExJDesign(
+    alpha=0.25, simulation={"sigma": 0.1, "step": 0, "alpha_spread": 0.2}
+)
+SMALL = {"effects": [0, 0.5], "people": 6, "replications": 3, "method": "mle", "workers": 1}
+
+
+@pytest.fixture(scope="module")
+def results():
+    return planning.run(DESIGN, **SMALL)
+
+
+def assert_same(one, other):
+    for name, table in one.tables().items():
+        pd.testing.assert_frame_equal(table, other.tables()[name], check_exact=True)
+
+
+def test_an_obvious_effect_is_found_and_recovered(results):
+    assert results.power().set_index("effect").loc[0.5, "conclusive"] == 1
+    recovery = results.recovery().query("parameter == 'alpha'")
+    assert set(recovery["level"]) == {"effect", "condition", "participant"}
+    assert recovery["rmse"].max() < 0.1
+    assert results.replications()["mean"].nunique() == 6
+
+
+def record(number, effect, mean, bf10):
+    low, high = mean - 0.1, mean + 0.1
+    score = {"level": "effect", "parameter": "alpha", "error": mean - effect, "estimated": 1}
+    score |= {"squared_error": (mean - effect) ** 2, "covered": float(low <= effect <= high)}
+    outcome = {"truth": effect, "mean": mean, "low": low, "high": high, "bf10": bf10}
+    return {"effect": effect, "people": 5, "replication": number, "scores": [score], **outcome}
+
+
+def test_summaries_equal_a_hand_calculation():
+    records = [record(1, 0.2, 0.25, 10), record(2, 0.2, 0.15, 2), record(3, 0.2, -0.2, 5)]
+    records += [{"effect": 0.2, "people": 5, "replication": 4, "failure": "It broke."}]
+    records += [record(1, 0.0, 0.0, 0.2), record(2, 0.0, 0.3, 4)]
+    results = planning.PlanResults(Plan(DESIGN, "bayes", {}, 0), records, bayes_factor=3)
+
+    columns = ["replications", "failed", "detected", "conclusive", "misleading"]
+    assert results.power()[columns].to_numpy().tolist() == [
+        [2, 0, 0.5, 0.5, 0.5],
+        [4, 1, 0.5, 0.25, 0.25],
+    ]
+    assert results.power()["detected_se"][1] == pytest.approx(np.sqrt(0.25 / 8))
+    recovered = results.recovery().iloc[0]
+    assert recovered[["fits", "bias", "rmse", "coverage"]].tolist() == pytest.approx(
+        [3, -0.4 / 3, np.sqrt(0.165 / 3), 2 / 3]
+    )
+    assert recovered["bias_se"] == pytest.approx(np.std([0.05, -0.05, -0.4], ddof=1) / 3**0.5)
+    assert "1 of 6 fits failed" in repr(results)
+    stricter = planning.PlanResults(results.plan, records, bayes_factor=6)
+    assert stricter.power()["conclusive"].tolist() == [0, 0.25]
+
+
+def test_worker_processes_give_the_same_results(results):
+    assert_same(planning.run(DESIGN, **SMALL | {"workers": 2}), results)
+
+
+def test_a_dask_cluster_gives_the_same_results(results):
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
+    with (
+        distributed.LocalCluster(
+            host="127.0.0.1", dashboard_address="127.0.0.1:0", **options
+        ) as cluster,
+        on_cluster(cluster.scheduler_address),
+    ):
+        assert joblib.effective_n_jobs(-1) == 2
+        assert_same(planning.run(DESIGN, **SMALL | {"workers": -1}), results)
+        assert cluster.scheduler.n_tasks >= 6
+
+
+def test_a_killed_study_resumes_without_repeating_work(results, tmp_path, monkeypatch):
+    started, replicate = [], Plan.replicate
+
+    def killed_on_the_fifth(plan, which):
+        started.append(which)
+        if len(started) == 5:
+            raise KeyboardInterrupt
+        return replicate(plan, which)
+
+    monkeypatch.setattr(Plan, "replicate", killed_on_the_fifth)
+    with pytest.raises(KeyboardInterrupt):
+        planning.run(DESIGN, **SMALL, folder=tmp_path)
+    assert_same(planning.run(DESIGN, **SMALL, folder=tmp_path), results)
+    assert started[5:] == [Replication(0.0, 6, 3), Replication(0.5, 6, 3)]
+
+
+def test_a_folder_is_not_mixed_with_another_study(results, tmp_path):
+    planning.run(DESIGN, **SMALL, folder=tmp_path)
+    with pytest.raises(bj.DataError, match="differs in 'design'"):
+        planning.run(planning.RulExJDesign(alpha=0.3), **SMALL, folder=tmp_path)
+    other = planning.run(DESIGN, **SMALL, random_seed=1, folder=tmp_path, overwrite=True)
+    assert set(other.replications()["mean"]).isdisjoint(results.replications()["mean"])
+
+
+def test_failed_fits_are_counted(monkeypatch):
+    fit_mle, calls = bj.RulExJ.fit_mle, []
+
+    def every_third_fails(self, **options):
+        calls.append(self)
+        if len(calls) % 3 == 0:
+            raise FloatingPointError("overflow")
+        return fit_mle(self, progressbar=False)
+
+    monkeypatch.setattr(bj.RulExJ, "fit_mle", every_third_fails)
+    results = planning.run(DESIGN, **SMALL | {"effects": 0.5})
+    assert results.failures()["failure"].tolist() == ["FloatingPointError: overflow"]
+    assert results.power().loc[0, ["failed", "conclusive"]].tolist() == [1, 2 / 3]
+
+
+def test_options_reach_the_fits():
+    bounded = planning.run(DESIGN, **SMALL, options={"bounds": {"alpha": [0, 0.5]}})
+    assert bounded.replications().query("effect == 0.5")["mean"].max() < 0.35
+
+
+def test_own_stimuli_and_a_within_person_design():
+    task = bj.continuous_task(2, 5, 20, random_seed=0)
+    design = planning.RulExJDesign(
+        within=True, probes=task.probes, exemplars=task.exemplars, cues=task.cues
+    )
+    model = design.sample(0.2, 4, np.random.default_rng(0)).model
+    assert list(model.trials.lengths) == [40] * 4
+    recovery = planning.run(design, **SMALL | {"effects": 0.2}).recovery()
+    assert "w_cue2" in set(recovery["parameter"])
+
+
+def test_a_delayed_switch_is_recovered():
+    stages = [{"strategy": "biased_guess"}, {"strategy": "glc", "first_trial": [50, 70]}]
+    design = planning.IDBMDesign(stages=stages, trials=240, lapse=0.0)
+    results = planning.run(design, **SMALL | {"effects": 80, "replications": 2})
+    assert results.power()["conclusive"].tolist() == [1]
+    recovery = results.recovery().query("parameter == @design.target")
+    assert len(recovery) == 3
+    assert recovery["bias"].abs().max() < 20
+
+
+@pytest.mark.parametrize(
+    ("design", "changes", "message"),
+    [
+        (DESIGN, {"effects": 0.9}, "leaves 0 to 1"),
+        (DESIGN, {"people": [1]}, "2 or more"),
+        (DESIGN, {"options": {"sequentail": True}}, "Did you mean 'sequential'"),
+        (planning.IDBMDesign(), {"effects": 400}, "by 600"),
+    ],
+)
+def test_impossible_studies_are_refused_at_once(design, changes, message):
+    with pytest.raises(bj.DataError, match=message):
+        planning.run(design, **SMALL | changes)
+
+
+def test_a_plan_file_gives_the_same_results_and_a_report(results, tmp_path):
+    path = tmp_path / "plan.toml"
+    text = 'model = "rulexj"\neffects = [0, 0.5]\npeople = 6\nreplications = 3\n[design]\n'
+    path.write_text(
+        text + "alpha = 0.25\nsimulation = { sigma = 0.1, step = 0, alpha_spread = 0.2 }"
+    )
+    assert_same(run_plan(path, tmp_path, "mle", None, 1, False), results)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power.csv"), results.power())
+    assert "<img" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    path.write_text(text + "simulation = { sigam = 1 }")
+    with pytest.raises(bj.DataError, match="Did you mean 'sigma'"):
+        run_plan(path, tmp_path, "mle", None, 1, False)
