@@ -1,103 +1,64 @@
-"""Tables and arrays as JSON data beside numeric arrays, so that a saved fit needs no pickle."""
+"""A kernel's data as one buffer, so that one compiled model serves every data set."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, fields
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import xarray as xr
-
-from bayes_judgment.data.table import LeftOut, Table
-from bayes_judgment.inference.settings import plain
-
-_TYPE = "__type__"
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 
-def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """A value as JSON data that refers by name to the numeric arrays that it adds to `arrays`."""
-
-    def tagged(kind: str, **parts: Any) -> dict[str, Any]:
-        return {_TYPE: kind} | {name: pack(part, arrays) for name, part in parts.items()}
-
-    match value:
-        case np.ndarray() if value.dtype.kind in "biuf" and value.size > 1:
-            name = f"array_{len(arrays)}"
-            arrays[name] = value
-            return tagged("array", name=name)
-        case np.ndarray():
-            return tagged("values", values=value.tolist(), dtype=value.dtype.str, shape=value.shape)
-        case pd.Series() if isinstance(value.dtype, pd.CategoricalDtype):
-            categories, codes = value.cat.categories.tolist(), value.cat.codes.to_numpy()
-            return tagged("categories", levels=categories, codes=codes, ordered=value.cat.ordered)
-        case pd.Series() if isinstance(value.dtype, np.dtype):
-            return pack(value.to_numpy(), arrays)
-        case pd.Series():
-            codes, levels = pd.factorize(value)
-            return tagged("coded", levels=levels.tolist(), codes=codes, dtype=str(value.dtype))
-        case pd.DataFrame():
-            columns = [column for _, column in value.items()]
-            is_plain = value.index.equals(pd.RangeIndex(len(value))) and columns
-            index = None if is_plain else value.index.to_series()
-            return tagged("frame", names=value.columns.tolist(), columns=columns, index=index)
-        case xr.Variable():
-            return tagged("variable", dims=value.dims, data=value.to_numpy(), attrs=value.attrs)
-        case xr.DataArray():
-            coords = dict(value.coords.variables)
-            return tagged("data_array", data=value.variable, coords=coords, name=value.name)
-        case xr.Dataset():
-            data = {name: each.variable for name, each in value.data_vars.items()}
-            coords = dict(value.coords.variables)
-            return tagged("dataset", data_vars=data, coords=coords, attrs=value.attrs)
-        case Table():
-            parts = {field.name: getattr(value, field.name) for field in fields(value)}
-            return tagged("table", **parts | {"left_out": list(map(asdict, value.left_out))})
-        case Mapping() if all(isinstance(key, str) for key in value):
-            return {key: pack(each, arrays) for key, each in value.items()}
-        case Mapping():
-            return tagged("pairs", keys=list(value), values=list(value.values()))
-        case list() | tuple():
-            return [pack(each, arrays) for each in value]
-        case range():
-            return tagged("range", bounds=[value.start, value.stop, value.step])
-    return None if value is pd.NA else plain(value)
+def _leaves(data: Any) -> Iterator[np.ndarray]:
+    if isinstance(data, tuple):
+        for field in data:
+            yield from _leaves(field)
+    else:
+        yield np.asarray(data)
 
 
-def unpack(packed: Any, arrays: Mapping[Any, np.ndarray]) -> Any:
-    """Undo `pack`."""
-    if isinstance(packed, list):
-        return [unpack(each, arrays) for each in packed]
-    if not isinstance(packed, dict):
-        return packed
-    parts = {name: unpack(part, arrays) for name, part in packed.items()}
-    match parts.pop(_TYPE, None):
-        case None:
-            return parts
-        case "array":
-            return arrays[parts["name"]]
-        case "values":
-            return np.array(parts["values"], dtype=parts["dtype"]).reshape(parts["shape"])
-        case "categories":
-            return pd.Categorical.from_codes(parts["codes"], parts["levels"], parts["ordered"])
-        case "coded":
-            levels = pd.array(parts["levels"], dtype=parts["dtype"])
-            return levels.take(parts["codes"], allow_fill=True)
-        case "frame":
-            columns = [pd.Series(column, dtype=column.dtype) for column in parts["columns"]]
-            frame = pd.DataFrame(dict(enumerate(columns))).set_axis(parts["names"], axis=1)
-            return frame if parts["index"] is None else frame.set_axis(parts["index"])
-        case "variable":
-            return xr.Variable(**parts)
-        case "data_array":
-            return xr.DataArray(**parts, dims=parts["data"].dims, attrs=parts["data"].attrs)
-        case "dataset":
-            return xr.Dataset(**parts)
-        case "table":
-            return Table(**parts | {"left_out": [LeftOut(**each) for each in parts["left_out"]]})
-        case "pairs":
-            keys = [tuple(key) if isinstance(key, list) else key for key in parts["keys"]]
-            return dict(zip(keys, parts["values"], strict=True))
-        case "range":
-            return range(*parts["bounds"])
-        case unknown:
-            raise ValueError(f"unknown type {unknown!r}")
+def pack(data: tuple[Any, ...]) -> np.ndarray:
+    """64-bit words: each field's offset and shape, and then the fields' bytes."""
+    leaves = list(_leaves(data))
+    header, position = [], sum(1 + leaf.ndim for leaf in leaves)
+    starts = []
+    for leaf in leaves:
+        starts.append(position)
+        header += [position, *leaf.shape]
+        position += -(-leaf.nbytes // 8)
+    packed = np.zeros(position, dtype=np.int64)
+    packed[: len(header)] = header
+    for start, leaf in zip(starts, leaves, strict=True):
+        packed[start:].view(np.uint8)[: leaf.nbytes] = leaf.ravel().view(np.uint8)
+    return packed
+
+
+def unpacker(data_type: Any) -> Any:
+    """A function for compiled code that gives the tuple back as views of the buffer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        header = (builder.load(cgutils.gep(builder, words, slot)) for slot in range(2**31))
+
+        def rebuild(kind: Any) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                return context.make_tuple(builder, kind, [rebuild(field) for field in kind])
+            is_array = isinstance(kind, types.Array)
+            if is_array and kind.layout != "C":
+                raise TypeError("A kernel's arrays must be C-contiguous.")
+            element = context.get_data_type(kind.dtype if is_array else kind)
+            start = builder.bitcast(builder.gep(words, [next(header)]), element.as_pointer())
+            if not is_array:
+                return context.unpack_value(builder, kind, start)
+            shape = [next(header) for _ in range(kind.ndim)]
+            strides = [context.get_constant(types.intp, context.get_abi_sizeof(element))]
+            for length in reversed(shape[1:]):
+                strides.insert(0, builder.mul(strides[0], length))
+            array = context.make_array(kind)(context, builder)
+            populate_array(array, start, shape, strides, itemsize=strides[-1], meminfo=None)
+            return array._getvalue()
+
+        return rebuild(data_type)
+
+    return intrinsic(lambda _context, packed: (data_type(packed), generate))

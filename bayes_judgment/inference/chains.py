@@ -1,0 +1,173 @@
+"""Markov chains that can be asked for more draws."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import nutpie
+import pyarrow
+import pymc as pm
+
+from bayes_judgment.inference.density import Density
+from bayes_judgment.inference.options import SamplerOptions
+from bayes_judgment.inference.progress import progress_bar
+from bayes_judgment.inference.pymc_model import build_model
+
+_STATISTICS = {
+    "diverging": "diverging",
+    "energy": "energy",
+    "logp": "lp",
+    "n_steps": "n_steps",
+    "depth": "tree_depth",
+    "step_size": "step_size",
+    "mean_tree_accept": "acceptance_rate",
+}
+_POLL_MILLISECONDS = 10
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Positions in the sampler's space, shaped (chain, draw, parameter), and their statistics."""
+
+    positions: np.ndarray
+    statistics: dict[str, np.ndarray]
+
+
+class _Chain:
+    """One nutpie chain, paused between requests. Its draws do not depend on when it pauses."""
+
+    def __init__(self, launch: Callable[..., Any]) -> None:
+        self.launch = launch
+        self.sampler: Any = None
+        self.whole_trace: Any = None
+        self.progress = [0]  # a list, so that nutpie's callback holds no reference to the chain
+
+    def go_on(self) -> None:
+        progress = self.progress
+
+        def note(chains: list[Any]) -> None:
+            progress[0] = chains[0].finished_draws
+
+        if self.sampler is None:
+            self.sampler = self.launch(progress_callback=note)
+        elif self.whole_trace is None:
+            self.sampler.resume()
+
+    def pause_if_reached(self, iterations: int) -> bool:
+        if self.whole_trace is None and self.progress[0] >= iterations:
+            self.sampler.pause()
+            return True
+        with suppress(TimeoutError):  # how nutpie says "not finished"
+            if self.whole_trace is None and self.sampler.is_finished:
+                self.whole_trace = self.sampler.wait().get_arrow_trace()
+        return self.whole_trace is not None
+
+    def trace(self) -> Any:
+        return self.whole_trace or self.sampler.inspect().get_arrow_trace()
+
+
+class NutpieChains:
+    """The default sampler. Chains run in threads, so scripts need no `__main__` guard."""
+
+    def __init__(
+        self, density: Density, options: SamplerOptions, rng: np.random.Generator, **settings: Any
+    ) -> None:
+        self.options = options
+        self.chains = [self._chain(density, each, settings) for each in rng.spawn(options.chains)]
+
+    def _chain(self, density: Density, rng: np.random.Generator, settings: Any) -> _Chain:
+        centre, seed, options = density.target.centre, int(rng.integers(2**31)), self.options
+        model = density.for_nutpie(lambda _: centre + rng.uniform(-1, 1, len(centre)))
+        return _Chain(
+            lambda **callback: nutpie.sample(
+                model,
+                chains=1,
+                cores=1,
+                seed=seed,
+                tune=options.tune,
+                draws=options.draw_limits[1],
+                blocking=False,
+                progress_bar=False,
+                progress_rate=_POLL_MILLISECONDS,
+                return_raw_trace=True,
+                **settings,
+                **callback,
+            )
+        )
+
+    def draws(self, count: int, description: str) -> Draws:
+        """The first `count` draws of each chain."""
+        tune, goal = self.options.tune, self.options.tune + count
+        waiting, shown = list(self.chains), 0
+        running: list[_Chain] = []
+        with progress_bar(description, goal * len(waiting), self.options.progressbar) as advance:
+            while waiting or running:
+                while waiting and len(running) < self.options.cores:
+                    running.append(waiting.pop(0))
+                    running[-1].go_on()
+                time.sleep(_POLL_MILLISECONDS / 1000)
+                running = [chain for chain in running if not chain.pause_if_reached(goal)]
+                done = sum(min(chain.progress[0], goal) for chain in self.chains)
+                advance(done - shown)
+                shown = done
+        positions, statistics = [], []
+        for chain in self.chains:
+            (values,), (stats,) = chain.trace()
+            column = values.column("position").slice(tune, count)
+            positions.append(pyarrow.array(column).flatten().to_numpy().reshape(count, -1))
+            statistics.append(stats.slice(tune, count))
+        return Draws(
+            np.stack(positions),
+            {
+                ours: np.stack([stats.column(theirs).to_numpy() for stats in statistics])
+                for theirs, ours in _STATISTICS.items()
+            },
+        )
+
+    def close(self) -> None:
+        for chain in self.chains:
+            if chain.sampler is not None and chain.whole_trace is None:
+                chain.sampler.cancel()
+
+
+class PyMCChains:
+    """`pm.sample`, for calls with options that only it knows. It starts anew for more draws."""
+
+    def __init__(
+        self, density: Density, options: SamplerOptions, rng: np.random.Generator, **settings: Any
+    ) -> None:
+        self.target, self.options, self.seed = density.target, options, int(rng.integers(2**31))
+        self.nuts = settings | options.passed_on.get("nuts", {})
+
+    def draws(self, count: int, description: str) -> Draws:
+        options = self.options
+        names = ["tune", "chains", "cores", "progressbar"]
+        arguments = {"compute_convergence_checks": False, **options.passed_on, "nuts": self.nuts}
+        idata = pm.sample(
+            count,
+            model=build_model(self.target),
+            random_seed=self.seed,
+            **{name: getattr(options, name) for name in names},
+            **arguments,
+        )
+        if (idata.posterior.sizes["chain"], idata.posterior.sizes["draw"]) != (
+            options.chains,
+            count,
+        ):
+            raise KeyboardInterrupt  # PyMC swallows it and returns what it has
+        blocks = [idata.posterior[name].to_numpy() for name in self.target.shapes]
+        theta = np.concatenate([block.reshape(options.chains, count, -1) for block in blocks], -1)
+        statistics = {
+            _STATISTICS.get(str(name), str(name)): values.to_numpy()
+            for name, values in idata.sample_stats.items()
+            if _STATISTICS.get(str(name), name) in _STATISTICS.values()
+        }
+        return Draws(self.target.unconstrain(theta), statistics)
+
+    def close(self) -> None:
+        """Nothing runs between requests."""

@@ -1,0 +1,159 @@
+"""Result tables from posterior draws, and what every Bayesian fit shares."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.fit import Fit
+from bayes_judgment.inference.formula import Design
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+MAX_PREDICTIVE_VALUES = 10_000_000
+MIN_PREDICTIVE_DRAWS = 25
+PRIOR_DRAWS = 500
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit's chains have not converged, so its numbers cannot be trusted."""
+
+
+def summarise(draws: np.ndarray, level: float = 0.95) -> pd.DataFrame:
+    """`mean`, `low` and `high` (an equal-tailed interval) of each column of (draw, quantity)."""
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+    return pd.DataFrame({"mean": draws.mean(axis=0), "low": low, "high": high})
+
+
+def contrast_draws(design: Design, grid_draws: np.ndarray) -> np.ndarray:
+    """The design's contrasts, from draws whose last axis runs over `design.grid`."""
+    weights = np.array([contrast.weights for contrast in design.contrasts])
+    return grid_draws @ weights.reshape(-1, len(design.grid)).T
+
+
+def conditions_table(
+    parameter: str, design: Design, cell_draws: np.ndarray, level: float
+) -> pd.DataFrame:
+    """One row a cell, from draws shaped (draw, cell)."""
+    table = pd.concat([design.cells, summarise(cell_draws, level)], axis=1)
+    table.insert(0, "parameter", parameter)
+    return table
+
+
+def effects_table(
+    parameter: str, design: Design, draws: np.ndarray, level: float, evidence: pd.DataFrame
+) -> pd.DataFrame:
+    """One row a contrast, from `contrast_draws`. `bf10` is NaN where `evidence` has none."""
+    labels = pd.Series([contrast.label for contrast in design.contrasts], dtype=str)
+    table = summarise(draws, level).assign(p_positive=(draws > 0).mean(axis=0))
+    table.insert(0, "contrast", labels)
+    table.insert(0, "parameter", parameter)
+    tests = evidence[(evidence["parameter"] == parameter) & (evidence["kind"] == "contrast")]
+    tests = tests.set_index("label").reindex(labels)
+    return table.assign(
+        bf10=tests["bf10"].to_numpy(), bf10_is_bound=tests["bf10_is_bound"].eq(True).to_numpy()
+    )
+
+
+def terms_table(evidence: pd.DataFrame) -> pd.DataFrame:
+    """One row a parameter and term."""
+    terms = evidence[evidence["kind"] == "term"].drop(columns="kind")
+    return terms.rename(columns={"label": "term"}).reset_index(drop=True)
+
+
+def evidence_in_words(bf10: float, is_bound: bool) -> str:
+    """Such as "BF10 = 4.2, moderate evidence for an effect", on Lee & Wagenmakers's (2013) scale."""
+    if np.isnan(bf10):
+        return "no Bayes factor"
+    ratio = max(bf10, 1 / bf10)
+    if ratio < 3:
+        return f"BF10 = {bf10:.2g}, which decides nothing"
+    grades = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
+    grade = next(grade for least, grade in grades.items() if ratio >= least)
+    number = f"{bf10:.0f}" if bf10 >= 10 else f"{bf10:.2g}"
+    side = "for" if bf10 > 1 else "against"
+    return f"BF10 {'>' if is_bound else '='} {number}, {grade} evidence {side} an effect"
+
+
+def predictive_draws(posterior: xr.Dataset, values_per_draw: int) -> np.ndarray:
+    """The evenly spaced draws of each chain for which trial-level groups are kept."""
+    chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
+    affordable = max(MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_VALUES // (chains * values_per_draw))
+    count = min(draws, affordable)
+    return np.arange(count) * draws // count
+
+
+@dataclass(eq=False, repr=False)
+class BayesFit(Fit):
+    """A posterior in `idata`, with its Bayes factors and the sampler's diagnostics."""
+
+    method: ClassVar[str] = "bayes"
+    model: Any
+    options: dict[str, Any]
+    idata: xr.DataTree
+    evidence: pd.DataFrame
+    checks: dict[str, Any]
+
+    def diagnostics(self) -> dict[str, Any]:
+        """`max_rhat`, `min_ess`, `divergences` and `converged`, over every reported parameter."""
+        return dict(self.checks)
+
+    def terms(self) -> pd.DataFrame:
+        """A Bayes factor for each formula term, against the model without that term.
+
+        `bf10_error` is its relative Monte Carlo error. With `bf10_is_bound`, the Bayes factor is
+        larger than `bf10` by more than the draws can tell.
+        """
+        return self.flagged(terms_table(self.evidence))
+
+    def pooled(self, name: str) -> np.ndarray:
+        """A posterior variable with its chains joined, so that draws are the first axis."""
+        return np.concatenate(self.idata["posterior"][name].to_numpy())
+
+    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Pass every result table through this: it marks those of a fit that has not converged."""
+        if self.converged:
+            return table
+        self.warn_unless_converged()
+        return table.assign(converged=False)
+
+    def warn_unless_converged(self) -> None:
+        if not self.converged:
+            checks = self.checks
+            warnings.warn(
+                f"This fit has not converged (largest R-hat {checks['max_rhat']:.3f}, smallest ESS "
+                f"{checks['min_ess']:.0f}, {checks['divergences']} divergences). Do not report its "
+                "numbers. See diagnostics(), and try a higher max_draws or target_accept.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def sampler_in_words(self) -> str:
+        """The methods paragraph's sentences on sampling."""
+        checks = self.checks
+        return (
+            f"We drew {checks['chains']} chains of {checks['draws']:,} draws, after "
+            f"{self.options['tune']} of warm-up, with the No-U-Turn sampler (PyMC, Abril-Pla et "
+            f"al., 2023; seed {self.options['random_seed']}). The largest R-hat was "
+            f"{checks['max_rhat']:.3f}, the smallest effective sample size {checks['min_ess']:.0f}, "
+            f"and {checks['divergences']} transitions diverged. Intervals are equal-tailed. Bayes "
+            "factors are Savage-Dickey density ratios (Wagenmakers et al., 2010)."
+        )
+
+    def references(self) -> list[str]:
+        return [
+            "Abril-Pla, O., et al. (2023). PyMC: a modern, and comprehensive probabilistic "
+            "programming framework in Python. PeerJ Computer Science, 9, e1516.",
+            "Wagenmakers, E.-J., Lodewyckx, T., Kuriyal, H., & Grasman, R. (2010). Bayesian "
+            "hypothesis testing for psychologists: A tutorial on the Savage-Dickey method. "
+            "Cognitive Psychology, 60, 158-189.",
+        ]

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from scipy import linalg, stats
+
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.bayes_factors import design_evidence
+from bayes_judgment.inference.options import SamplerOptions
+from bayes_judgment.inference.priors import Prior
+from bayes_judgment.inference.sampling import sample
+from tests.inference import normal_means
+from tests.inference.normal_means import DESIGN, NOISE_RANGE
+
+PRIOR_MEAN, PRIOR_VARIANCE = np.array([0, 0.1, 0.1]), np.diag([1, 0.49, 0.49])
+NOISES = np.linspace(*NOISE_RANGE, 150)
+
+
+def run(gap=0.8, report=normal_means.report, prior=None, **options):
+    target = normal_means.target(normal_means.outcome(gap), prior)
+    return sample(target, report, SamplerOptions.of(**{"random_seed": 1} | options))
+
+
+def evidence_by_noise(values, null=None):
+    mean, variance = PRIOR_MEAN, PRIOR_VARIANCE
+    if null is not None:
+        gain = variance @ null.T @ linalg.inv(null @ variance @ null.T)
+        mean, variance = mean - gain @ null @ mean, variance - gain @ null @ variance
+    spread = DESIGN.matrix @ variance @ DESIGN.matrix.T
+    covariances = [spread + noise**2 * np.eye(len(values)) for noise in NOISES]
+    centre = DESIGN.matrix @ mean
+    return np.array([stats.multivariate_normal.pdf(values, centre, c) for c in covariances])
+
+
+def exact_noise(gap=0.8):
+    return np.average(NOISES, weights=evidence_by_noise(normal_means.outcome(gap)))
+
+
+def test_draws_match_the_exact_posterior():
+    result = run()
+    assert result.diagnostics["converged"]
+    assert result.theta[..., -1].mean() == pytest.approx(exact_noise(), abs=0.008)
+
+
+@pytest.mark.parametrize("gap", [0.0, 1.0, 1.5])
+def test_bayes_factors_match_exact_marginal_likelihoods(gap):
+    values = normal_means.outcome(gap)
+    table = design_evidence(run(gap), {"mean": (DESIGN, ["effect"])})
+    nulls = [
+        np.eye(3)[1:],
+        *(contrast.weights[None] @ DESIGN.grid for contrast in DESIGN.contrasts),
+    ]
+    exact = np.array([evidence_by_noise(values, null).sum() for null in nulls])
+    exact = evidence_by_noise(values).sum() / exact
+    bound = table.bf10_is_bound.to_numpy()
+    assert table.bf10[~bound].to_numpy() == pytest.approx(exact[~bound], rel=0.12)
+    assert (table.bf10[bound] <= exact[bound]).all()
+    assert (exact[bound] > 100).all()
+
+
+def test_a_huge_effect_gives_a_bound():
+    term = design_evidence(run(5.0), {"mean": (DESIGN, ["effect"])}).iloc[0]
+    assert (term.bf10, term.bf10_is_bound) == (1000, True)
+
+
+def test_a_one_sided_prior_withholds_the_bayes_factor():
+    result = run(prior=Prior("HalfNormal", (1,)), draws=200)
+    assert (result.theta[..., 1:3] > 0).all()
+    assert design_evidence(result, {"mean": (DESIGN, ["effect"])}).bf10.isna().all()
+
+
+def test_the_seed_alone_decides_the_draws():
+    first = run(cores=1).theta
+    assert np.array_equal(first, run(cores=3).theta)
+    assert not np.array_equal(first, run(random_seed=2).theta)
+
+
+def test_chains_go_on_from_where_they_stopped_until_the_diagnostics_hold():
+    short, long = run(draws=20), run(draws=20, max_draws=5000)
+    assert not short.diagnostics["converged"]
+    assert long.diagnostics["converged"]
+    assert 20 < long.diagnostics["draws"] < 5000
+    assert np.array_equal(long.theta[:, :20], short.theta)
+
+
+def test_sampling_stops_at_its_limit():
+    def disagreeing(target, theta):
+        return normal_means.report(target, theta + np.arange(4)[:, None, None])
+
+    checks = run(report=disagreeing, max_draws=1500).diagnostics
+    assert (checks["draws"], checks["converged"]) == (1500, False)
+
+
+def test_other_options_reach_pm_sample():
+    seen = []
+    result = run(draws=300, chains=2, cores=1, callback=lambda trace, draw: seen.append(draw.chain))
+    assert len(seen) == 2 * (400 + 300)
+    assert result.theta[..., -1].mean() == pytest.approx(exact_noise(), abs=0.03)
+    positions = result.draws.positions[0, :5]
+    assert result.density(positions) == pytest.approx(result.draws.statistics["lp"][0, :5])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"drawz": 10}, "Did you mean 'draws'"),
+        ({"chains": 0}, "whole number"),
+        ({"target_accept": 1.5}, "between 0 and 1"),
+        ({"draws": 100, "max_draws": 50}, "below `draws`"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(DataError, match=message):
+        SamplerOptions.of(**options)
