@@ -16,7 +16,15 @@ from bayes_judgment.bounds.sessions import (
 )
 from bayes_judgment.bounds.strategies import Strategy
 from bayes_judgment.bounds.strategies.choice import choose_strategies
-from bayes_judgment.data import LIMITS, DataError, as_list, listing, select_trials, trial_columns
+from bayes_judgment.data import (
+    LIMITS,
+    DataError,
+    as_list,
+    check_names,
+    listing,
+    select_trials,
+    trial_columns,
+)
 from bayes_judgment.inference.formula import Design, formula_columns
 from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Facts
@@ -85,6 +93,11 @@ class CategorizationModel(Model):
             first = self.sessions[0]
             stimuli = first.stimuli[first.answered][:20]
             self._chosen = choose_strategies(given["strategies"], stimuli, first.scale())
+
+    def person(self, participant: Any) -> int:
+        """The place of a participant's id in `sessions`."""
+        check_names([str(participant)], self.trials.ids, "participant")
+        return self.trials.ids.index(str(participant))
 
     def strategies_for(self, method: str) -> list[Strategy]:
         """The strategies that ``fit`` ("bayes") or ``fit_mle`` ("mle") compares."""

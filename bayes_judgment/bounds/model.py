@@ -1,10 +1,12 @@
 """Decision bound modeling (DBM): one strategy for each person and block."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
 from bayes_judgment.bounds.categorization import CategorizationModel
+from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
@@ -107,6 +109,16 @@ class DBM(CategorizationModel):
     def block_columns(self) -> list[str]:
         """The result tables' columns that name a block."""
         return list(self.sessions[0].blocks[0].label)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """One example of each block that anyone did: by number, or else as they first appear."""
+        blocks = list(
+            {block.name: block for each in self.sessions for block in each.blocks}.values()
+        )
+        if any(isinstance(value, str) for value in blocks[0].label.values()):
+            return blocks
+        return sorted(blocks, key=lambda block: list(block.label.values()))
 
     def _default_strategies(self, method: str) -> list[Strategy]:
         return default_strategies(len(self.dimensions), fair_guess=True, conjunction=True)

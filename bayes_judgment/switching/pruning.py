@@ -15,11 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from bayes_judgment.bounds.comparison import TIE
 from bayes_judgment.bounds.fitters.losses import LINEAR
 from bayes_judgment.bounds.fitters.newton import PRECISE, descend
 
-#: BICs this close to the smallest are tied.
-TIE = 1e-6
 #: How a strategy is fitted: by counting, by probit regression, or by a call to Python.
 FAIR, BIASED, PROBIT, CALLBACK = range(4)
 
@@ -165,7 +164,8 @@ def winner(
 ) -> tuple[int, int, int]:
     """The best model's first strategy, second strategy and split; -1, -1 end a basic model.
 
-    ``hint`` is a split that is likely to do well. It changes the work and not the answer.
+    Of tied models a basic one wins, then the first in the strategies' order, then the latest
+    split. ``hint`` is a split that is likely to do well. It changes the work and not the answer.
     """
     head, tail, k = memory.head, memory.tail, memory.k
     price = 0.5 * math.log(stop)

@@ -37,6 +37,8 @@ class Strategy(ABC):
     parameters: Mapping[str, tuple[float, float]] = MappingProxyType({})
     #: Whether the strategy sees stimuli rescaled to 0-100, or in the data's own units.
     rescaled: bool = False
+    #: Whether stretching one dimension leaves the best fit's likelihood as it is.
+    scale_free: bool = False
 
     @abstractmethod
     def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:

@@ -34,18 +34,19 @@ class Conjunction(Strategy):
             "pair": (0.0, len(self.pairs) - 1.0),
         }
 
-    def _dimensions(self, parameters: np.ndarray) -> np.ndarray:
+    def used(self, parameters: np.ndarray) -> np.ndarray:
+        """The two dimensions that each set of parameters uses."""
         return self.pairs[np.rint(parameters[..., -1]).astype(int)]
 
     def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
         criterion_1, criterion_2, sigma, side_1, side_2, label, _ = columns(parameters)
-        first, second = stimuli.T[self._dimensions(parameters).T]
+        first, second = stimuli.T[self.used(parameters).T]
         inside = ndtr(np.sign(side_1) * (first - criterion_1) / sigma)
         inside *= ndtr(np.sign(side_2) * (second - criterion_2) / sigma)
         return np.where(label > 0, inside, 1 - inside)
 
     def in_units(self, parameters: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
-        used = self._dimensions(parameters)
+        used = self.used(parameters)
         result = {}
         for i, name in enumerate(scale.names):
             where = [used[:, 0] == i, used[:, 1] == i]
@@ -59,7 +60,7 @@ class Conjunction(Strategy):
 
     def describe(self, parameters: np.ndarray, scale: Scale) -> str:
         values = self.values(parameters, scale)
-        names = [scale.names[i] for i in self._dimensions(parameters)]
+        names = [scale.names[i] for i in self.used(parameters)]
         tests = [comparison(n, values[f"side_{n}"], values[f"criterion_{n}"]) for n in names]
         return f"{'A' if values['label'] > 0 else 'B'} if {' and '.join(tests)}"
 

@@ -13,6 +13,7 @@ class Disjunction(Strategy):
 
     system = "rule"
     rescaled = True
+    scale_free = True
     parameters = {
         "lower": (0.0, SPAN),
         "upper": (0.0, SPAN),

@@ -14,6 +14,7 @@ class Linear(Strategy):
     name = "glc"
     system = "procedural"
     rescaled = True
+    scale_free = True
 
     def __init__(self, dimensions: int = 2) -> None:
         self.dimensions = dimensions

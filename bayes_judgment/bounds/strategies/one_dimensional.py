@@ -13,6 +13,7 @@ class OneDimensional(Strategy):
 
     system = "rule"
     rescaled = True
+    scale_free = True
     parameters = {"criterion": (0.0, SPAN), "sigma": (SIGMA_FLOOR, SPAN), "side": (-1.0, 1.0)}
     k = 2
 

@@ -17,6 +17,7 @@ class Quadratic(Strategy):
     name = "gqc"
     system = "procedural"
     rescaled = True
+    scale_free = True
 
     def __init__(self, dimensions: int = 2) -> None:
         self.dimensions = dimensions

@@ -1,0 +1,44 @@
+"""Every strategy fitted to every block."""
+
+from numbers import Real
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayes_judgment.bounds.results import DBMFit, block_scale
+from bayes_judgment.bounds.sessions import Block, Session
+from bayes_judgment.bounds.strategies import BestFit
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.threads import in_threads
+
+if TYPE_CHECKING:
+    from bayes_judgment.bounds.model import DBM
+
+
+def fit_blocks(
+    model: "DBM", z_limit: float | None, rescale: bool, cores: int | None, progressbar: bool
+) -> DBMFit:
+    """See `DBM.fit_mle`."""
+    if z_limit is not None and not (isinstance(z_limit, Real) and z_limit >= 1):
+        raise DataError(f"`z_limit` takes a number of 1 or more, such as 3 or 7; got {z_limit!r}.")
+    if not isinstance(rescale, bool):
+        raise DataError(f"`rescale` takes true or false; got {rescale!r}.")
+    limit = np.inf if z_limit is None else float(z_limit)
+    strategies = model.strategies_for("mle")
+
+    def fit_block(unit: tuple[Session, Block]) -> list[BestFit]:
+        session, block = unit
+        stimuli, said_a = session.stimuli[block.trials], session.said_a(block.trials)
+        return [
+            each.fit(each.view(stimuli, block_scale(session, block, each, rescale)), said_a, limit)
+            for each in strategies
+        ]
+
+    units = [(session, block) for session in model.sessions for block in session.blocks]
+    fits = in_threads(fit_block, units, "Fitting blocks", cores, progressbar)
+    return DBMFit(
+        model=model,
+        options={"z_limit": None if np.isinf(limit) else limit, "rescale": rescale},
+        nll=np.array([[fit.nll for fit in unit] for unit in fits]),
+        parameters=[np.array([fit.parameters for fit in each]) for each in zip(*fits, strict=True)],
+    )

@@ -1,0 +1,217 @@
+"""The results of `DBM.fit_mle`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.bounds import plots
+from bayes_judgment.bounds.classical import (
+    HELIE_2017,
+    MADDOX_1993,
+    SHARE_METHODS,
+    ClassicalFit,
+    Outcome,
+    tally,
+)
+from bayes_judgment.bounds.comparison import bic, bound_columns, first_lowest, weights
+from bayes_judgment.bounds.scale import SIGMA_FLOOR, Scale
+from bayes_judgment.bounds.sessions import Block, Session
+from bayes_judgment.bounds.shares import ShareTests
+from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.data import check_names, listing
+from bayes_judgment.report.sections import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bayes_judgment.bounds.model import DBM
+
+_FEW_RESPONSES = 50
+_CLEAR_WEIGHT = 0.75
+_PANELS_IN_REPORT = 24
+
+
+def block_scale(session: Session, block: Block, strategy: Strategy, rescale: bool) -> Scale:
+    """Stretching a dimension cannot change a `scale_free` strategy's fit, and makes it safer."""
+    return session.scale(block.trials, stretch=rescale or strategy.scale_free)
+
+
+@dataclass(eq=False, repr=False)
+class DBMFit(ClassicalFit):
+    """Each strategy's best fit to each person's blocks, and the winners by BIC.
+
+    In `conditions`, `effects` and `terms` the outcome is, block by block, the share of people
+    whom each strategy fits best.
+    """
+
+    model: "DBM"
+    options: dict[str, Any]
+    nll: np.ndarray  # blocks of all people × strategies
+    parameters: list[np.ndarray]  # for each strategy, blocks of all people × its parameters
+
+    def models(self) -> pd.DataFrame:
+        """A row for each person, block and strategy, with the bound in the data's units.
+
+        `best` marks the lowest BIC. `weight` is the BIC weight and `aic_weight` the Akaike weight.
+        """
+        return self._models.copy()
+
+    def participants(self) -> pd.DataFrame:
+        """The best model of each person and block."""
+        best = self._models[self._models["best"]].drop(columns="best")
+        return best.dropna(axis="columns", how="all").reset_index(drop=True)
+
+    @cached_property
+    def _units(self) -> list[tuple[int, Block]]:
+        return [(i, block) for i, each in enumerate(self.model.sessions) for block in each.blocks]
+
+    @cached_property
+    def _bic(self) -> np.ndarray:
+        n = np.array([[len(block.trials)] for _, block in self._units])
+        return bic(self.nll, np.array([strategy.k for strategy in self.strategies]), n)
+
+    @cached_property
+    def _models(self) -> pd.DataFrame:
+        aic = 2 * self.nll + 2 * np.array([strategy.k for strategy in self.strategies])
+        numbers = {"nll": self.nll, "aic": aic, "bic": self._bic}
+        numbers |= {"weight": weights(self._bic), "aic_weight": weights(aic)}
+        best = first_lowest(self._bic)
+        rows = []
+        for unit, (person, block) in enumerate(self._units):
+            session = self.model.sessions[person]
+            accuracy, said_a = session.accuracy(block.trials), session.said_a(block.trials)
+            for place, strategy in enumerate(self.strategies):
+                rows.append(
+                    {
+                        **self._who(person),
+                        **block.label,
+                        "model": strategy.name,
+                        "system": strategy.system,
+                        "k": strategy.k,
+                        "n": len(block.trials),
+                        **{name: values[unit, place] for name, values in numbers.items()},
+                        "best": place == best[unit],
+                        **accuracy,
+                        **bound_columns(*self._bound(unit, place), said_a),
+                    }
+                )
+        return pd.DataFrame(rows)
+
+    def _bound(self, unit: int, place: int) -> tuple[Strategy, np.ndarray, Scale]:
+        person, block = self._units[unit]
+        strategy, session = self.strategies[place], self.model.sessions[person]
+        scale = block_scale(session, block, strategy, self.options["rescale"])
+        return strategy, self.parameters[place][unit], scale
+
+    @cached_property
+    def _winners(self) -> np.ndarray:
+        """People × `model.blocks`: the best strategy's place, or -1 for a block not done."""
+        column = {block.name: place for place, block in enumerate(self.model.blocks)}
+        winners = np.full((len(self.model.sessions), len(column)), -1)
+        for (person, block), best in zip(self._units, first_lowest(self._bic), strict=True):
+            winners[person, column[block.name]] = best
+        return winners
+
+    def _find_outcomes(self) -> list[Outcome]:
+        design, people = self.model.design, self.model.people
+        return [
+            (block.label, ShareTests(design, people, np.where(best < 0, np.nan, best == i), name))
+            for block, best in zip(self.model.blocks, self._winners.T, strict=True)
+            for i, name in enumerate(self.names)
+        ]
+
+    def plot_decision_space(self, participant: Any, strategy: str | None = None) -> "Figure":
+        """A person's responses in each block, with the best bound or that of a named strategy."""
+        person = self.model.person(participant)
+        units = [unit for unit, (who, _) in enumerate(self._units) if who == person]
+        return plots.decision_spaces([self._panel(unit, strategy) for unit in units])
+
+    def _panel(self, unit: int, name: str | None = None) -> plots.Panel:
+        if name is not None:
+            check_names([name], self.names, "strategy")
+        place = int(first_lowest(self._bic[unit])) if name is None else self.names.index(name)
+        person, block = self._units[unit]
+        session = self.model.sessions[person]
+        title = f"{session.participant}, {block.name}\n{self.names[place]}"
+        return plots.Panel(title, session, block.trials, *self._bound(unit, place))
+
+    def plot_strategies(self) -> "Figure":
+        """A map of each person's best strategy in each block."""
+        return plots.strategy_map(self.model, list(self._winners), self.names, *self._block_axis())
+
+    def plot_shares(self) -> "Figure":
+        """The share of people whom each strategy fits best, by block and condition."""
+        return plots.share_bars(self.model.design, self._winners, self.names, *self._block_axis())
+
+    def _block_axis(self) -> tuple[str, list[str]]:
+        ticks = [", ".join(map(str, block.label.values())) for block in self.model.blocks]
+        return ", ".join(self.model.block_columns), ticks
+
+    def answer(self) -> list[str]:
+        design, last = self.model.design, self._winners[:, -1]
+        when = f"In {self.model.blocks[-1].name}, the" if len(self.model.blocks) > 1 else "The"
+        return [
+            f"{when} best-fitting strategy{f' in {label}' if design.factors else ''} was "
+            f"{tally(self.names, winners)}."
+            for cell, label in enumerate(design.cell_labels)
+            if len(winners := last[(design.unit_cell == cell) & (last >= 0)])
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self._group_tables | {"participants": self.participants(), "models": self.models()}
+
+    def captions(self) -> dict[str, str]:
+        return {
+            "conditions": "The share of people whom each strategy fits best, with a 95% interval.",
+            "effects": "Differences between those shares.",
+            "participants": "The best model for each person and block, in the data's units.",
+            "models": "Every fit. The weight compares the strategies of one block by BIC.",
+        }
+
+    def plots(self) -> list[Plot]:
+        last = np.cumsum([len(session.blocks) for session in self.model.sessions]) - 1
+        shown = last[:_PANELS_IN_REPORT]
+        return [
+            Plot("Strategies by condition", self.plot_shares),
+            Plot("Each person's strategies", self.plot_strategies),
+            Plot(
+                "Decision spaces",
+                lambda: plots.decision_spaces([self._panel(unit) for unit in shown]),
+                f"The last block of the first {len(shown)} of {len(last)} participants. A line "
+                "marks where the best model finds A and B equally likely.",
+            ),
+        ]
+
+    def notes(self) -> list[str]:
+        notes = self.model.data_notes()
+        few = [person for person, block in self._units if len(block.trials) < _FEW_RESPONSES]
+        if few:
+            notes.append(
+                f"{len(few)} of {len(self._units)} blocks have under {_FEW_RESPONSES} responses, "
+                "which is few for telling strategies apart. They belong to "
+                f"{listing(self.model.trials.ids[person] for person in dict.fromkeys(few))}."
+            )
+        if close := int((weights(self._bic).max(axis=1) < _CLEAR_WEIGHT).sum()):
+            notes.append(
+                f"In {close} of {len(self._units)} blocks the best model's BIC weight is under "
+                f"{_CLEAR_WEIGHT}, so another strategy fits nearly as well."
+            )
+        return notes
+
+    def methods(self) -> str:
+        z_limit = self.options["z_limit"]
+        space = "rescaled to 0-100 within each block" if self.options["rescale"] else "not rescaled"
+        return (
+            f"Decision bound models (Maddox & Ashby, 1993; Hélie et al., 2017) were fitted to each "
+            f"participant's responses in each block by maximum likelihood: {', '.join(self.names)}. "
+            f"Every assignment of responses to regions was tried. Stimuli were {space}, the noise "
+            f"SD was at least {SIGMA_FLOOR / 100:.3%} of their range, and z scores were "
+            f"{f'clipped at ±{z_limit:g}' if z_limit else 'not clipped'}. Trials with no response "
+            f"were left out. The model with the lowest BIC was selected. {SHARE_METHODS}"
+        )
+
+    def references(self) -> list[str]:
+        return [HELIE_2017, MADDOX_1993]

@@ -1,0 +1,63 @@
+"""Tests on a yes-or-no outcome, such as whether a person's best model is the GLC."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.formula import Design
+
+
+class ShareTests(ClassicalTests):
+    """Wilson's interval for a cell; Newcombe's, with Fisher's exact test, for two cells.
+
+    These hold at shares of 0 and 1. Other contrasts, and `terms`, treat the outcome as a number.
+    """
+
+    def __init__(self, design: Design, units: pd.DataFrame, outcome: np.ndarray, name: str) -> None:
+        super().__init__(design, units, outcome, parameter=name)
+        self._outcome = outcome
+
+    @cached_property
+    def _counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many people say yes, and how many there are, in each cell."""
+        known = np.isfinite(self._outcome)
+        cell, cells = self.design.unit_cell[known], len(self.design.cell_matrix)
+        yes = np.bincount(cell, self._outcome[known], cells).astype(int)
+        return yes, np.bincount(cell, minlength=cells)
+
+    def _wilson(self, level: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        yes, n = self._counts[0], np.where(self._counts[1], self._counts[1], np.nan)
+        z = ndtri((1 + level) / 2)
+        middle, margin = yes + z * z / 2, z * np.sqrt(yes * (n - yes) / n + z * z / 4)
+        low, high = np.round([middle - margin, middle + margin] / (n + z * z), 14) + 0.0
+        return yes / n, low, high
+
+    def conditions(self, level: float = 0.95) -> pd.DataFrame:
+        """Each cell's share of people, and their `count` out of `n`."""
+        table = super().conditions(level).drop(columns="sd")
+        table["mean"], table["low"], table["high"] = self._wilson(level)
+        return table.assign(count=self._counts[0])
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        from scipy.stats import fisher_exact
+
+        table = super().effects(level)
+        yes, n = self._counts
+        share, low, high = self._wilson(level)
+        for row, contrast in enumerate(self.design.contrasts):
+            pair = np.flatnonzero(contrast.weights)
+            if self.design.covariates or len(pair) != 2 or not n[pair].all():
+                continue
+            minus, plus = pair[np.argsort(contrast.weights[pair])]
+            mean = share[plus] - share[minus]
+            table.loc[row, ["mean", "low", "high", "p_value", "t", "df", "d"]] = [
+                mean,
+                mean - np.hypot(share[plus] - low[plus], high[minus] - share[minus]),
+                mean + np.hypot(high[plus] - share[plus], share[minus] - low[minus]),
+                fisher_exact([yes[pair], n[pair] - yes[pair]]).pvalue,
+                *[np.nan] * 3,
+            ]
+        return table

@@ -1,0 +1,80 @@
+"""The search run on every person, and a fit to each stretch between their switches."""
+
+from dataclasses import asdict
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.bounds.comparison import bic, first_lowest
+from bayes_judgment.bounds.sessions import Session
+from bayes_judgment.bounds.strategies import BestFit, Strategy
+from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.switching.results import IDBMFit
+from bayes_judgment.switching.search import SearchSettings, find_switches
+
+if TYPE_CHECKING:
+    from bayes_judgment.switching.model import IDBM
+
+
+class _Stretch(NamedTuple):
+    start: int  # among the person's answered trials
+    stop: int
+    strategy: int
+    entered_as: int  # the second strategy of the switch that began it; -1 for the first stretch
+    nll: float
+    parameters: np.ndarray
+
+
+def fit_sessions(
+    model: "IDBM", settings: SearchSettings, cores: int | None, progressbar: bool
+) -> IDBMFit:
+    """See `IDBM.fit_mle`."""
+    strategies = model.strategies_for("mle")
+    people = in_threads(
+        lambda session: _fit_session(session, strategies, settings),
+        model.sessions,
+        "Searching for switches",
+        cores,
+        progressbar,
+    )
+    table = pd.DataFrame(
+        {"person": person, **stretch._asdict()}
+        for person, (stretches, _) in enumerate(people)
+        for stretch in stretches
+    )
+    parameters = np.full((len(table), max(len(each.parameters) for each in strategies)), np.nan)
+    for row, values in zip(parameters, table.pop("parameters"), strict=True):
+        row[: len(values)] = values
+    whole_nll = np.array([[fit.nll for fit in whole] for _, whole in people])
+    return IDBMFit(model, asdict(settings), table, parameters, whole_nll)
+
+
+def _fit_session(
+    session: Session, strategies: list[Strategy], settings: SearchSettings
+) -> tuple[list[_Stretch], list[BestFit]]:
+    """A person's stretches, and each strategy's fit to their whole session."""
+    trials = np.flatnonzero(session.answered)
+    views = [strategy.view(session.stimuli[trials], session.scale()) for strategy in strategies]
+    said_a = session.said_a(trials)
+
+    def fit(place: int, start: int, stop: int) -> BestFit:
+        return strategies[place].fit(views[place][start:stop], said_a[start:stop])
+
+    switches = find_switches(strategies, views, said_a, settings)
+    edges = [0, *(switch.trial for switch in switches), len(trials)]
+    whole = [fit(place, 0, len(trials)) for place in range(len(strategies))]
+    # A switch names its second strategy from a few trials. What the search says later, having
+    # seen the whole stretch, counts: the next switch's first strategy, or the best basic model.
+    ending = [fit(i, *edges[-2:]) for i in range(len(strategies))] if switches else whole
+    k = np.array([strategy.k for strategy in strategies])
+    last = first_lowest(bic(np.array([each.nll for each in ending]), k, edges[-1] - edges[-2]))
+    used = [*(switch.first for switch in switches), int(last)]
+    fits = [*(fit(used[i], edges[i], edges[i + 1]) for i in range(len(switches))), ending[last]]
+    entered = [-1, *(switch.second for switch in switches)]
+    stretches = [
+        _Stretch(*span, place, named, found.nll, found.parameters)
+        for span, place, named, found in zip(pairwise(edges), used, entered, fits, strict=True)
+    ]
+    return stretches, whole
