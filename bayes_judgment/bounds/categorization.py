@@ -34,6 +34,7 @@ MAX_DIMENSIONS = 10
 _RESERVED = (
     *("participant", "model", "strategy", "system", "best", "bound", "accuracy", "switches"),
     *("k", "n", "nll", "aic", "bic", "weight", "count", "sd", "first_trial", "last_trial"),
+    *("trial", "before", "after", "sequence", "kept_from", "contrast", "term", "t", "d", "df"),
 )
 
 

@@ -27,11 +27,20 @@ def weights(criteria: np.ndarray) -> np.ndarray:
     return support / support.sum(axis=-1, keepdims=True)
 
 
-def bound_columns(
-    strategy: Strategy, parameters: np.ndarray, scale: Scale, said_a: np.ndarray
+def with_bound(
+    row: dict[str, Any],
+    strategy: Strategy,
+    parameters: np.ndarray,
+    scale: Scale,
+    said_a: np.ndarray,
 ) -> dict[str, Any]:
-    """The bound in words and in numbers, in the user's units."""
+    """A table's row, then the bound in words and in numbers, in the user's units.
+
+    A parameter named like another column, such as `weight`, gets its strategy's name in front.
+    """
     if strategy.system != "guessing" and said_a.all() == said_a.any():
         # One response to everything puts the bound anywhere beyond the stimuli.
-        return {"bound": f"always {'A' if said_a[0] else 'B'}"}
-    return {"bound": strategy.describe(parameters, scale), **strategy.values(parameters, scale)}
+        return row | {"bound": f"always {'A' if said_a[0] else 'B'}"}
+    row = row | {"bound": strategy.describe(parameters, scale)}
+    values = strategy.values(parameters, scale).items()
+    return row | {f"{strategy.name}_{name}" if name in row else name: v for name, v in values}

@@ -16,7 +16,7 @@ from bayes_judgment.bounds.classical import (
     Outcome,
     tally,
 )
-from bayes_judgment.bounds.comparison import bic, bound_columns, first_lowest, weights
+from bayes_judgment.bounds.comparison import bic, first_lowest, weights, with_bound
 from bayes_judgment.bounds.scale import SIGMA_FLOOR, Scale
 from bayes_judgment.bounds.sessions import Block, Session
 from bayes_judgment.bounds.shares import ShareTests
@@ -84,20 +84,18 @@ class DBMFit(ClassicalFit):
             session = self.model.sessions[person]
             accuracy, said_a = session.accuracy(block.trials), session.said_a(block.trials)
             for place, strategy in enumerate(self.strategies):
-                rows.append(
-                    {
-                        **self._who(person),
-                        **block.label,
-                        "model": strategy.name,
-                        "system": strategy.system,
-                        "k": strategy.k,
-                        "n": len(block.trials),
-                        **{name: values[unit, place] for name, values in numbers.items()},
-                        "best": place == best[unit],
-                        **accuracy,
-                        **bound_columns(*self._bound(unit, place), said_a),
-                    }
-                )
+                row = {
+                    **self._who(person),
+                    **block.label,
+                    "model": strategy.name,
+                    "system": strategy.system,
+                    "k": strategy.k,
+                    "n": len(block.trials),
+                    **{name: values[unit, place] for name, values in numbers.items()},
+                    "best": place == best[unit],
+                    **accuracy,
+                }
+                rows.append(with_bound(row, *self._bound(unit, place), said_a))
         return pd.DataFrame(rows)
 
     def _bound(self, unit: int, place: int) -> tuple[Strategy, np.ndarray, Scale]:
@@ -205,8 +203,8 @@ class DBMFit(ClassicalFit):
         z_limit = self.options["z_limit"]
         space = "rescaled to 0-100 within each block" if self.options["rescale"] else "not rescaled"
         return (
-            f"Decision bound models (Maddox & Ashby, 1993; Hélie et al., 2017) were fitted to each "
-            f"participant's responses in each block by maximum likelihood: {', '.join(self.names)}. "
+            "Decision bound models (Maddox & Ashby, 1993; Hélie et al., 2017) were fitted to each "
+            f"participant's blocks by maximum likelihood: {', '.join(self.names)}. "
             f"Every assignment of responses to regions was tried. Stimuli were {space}, the noise "
             f"SD was at least {SIGMA_FLOOR / 100:.3%} of their range, and z scores were "
             f"{f'clipped at ±{z_limit:g}' if z_limit else 'not clipped'}. Trials with no response "

@@ -39,7 +39,7 @@ class ShareTests(ClassicalTests):
         """Each cell's share of people, and their `count` out of `n`."""
         table = super().conditions(level).drop(columns="sd")
         table["mean"], table["low"], table["high"] = self._wilson(level)
-        return table.assign(count=self._counts[0])
+        return table.assign(count=pd.array(self._counts[0], dtype="Int64"))
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         from scipy.stats import fisher_exact

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.bounds.classical import HELIE_2017, SHARE_METHODS, ClassicalFit, Outcome, tally
-from bayes_judgment.bounds.comparison import bic, bound_columns, first_lowest, weights
+from bayes_judgment.bounds.comparison import bic, first_lowest, weights, with_bound
 from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.bounds.shares import ShareTests
 from bayes_judgment.data import DataError, check_names, listing
@@ -60,7 +60,7 @@ class IDBMFit(ClassicalFit):
 
     def participants(self) -> pd.DataFrame:
         """Each person's sequence, and its overall `bic` beside whole-session DBM's best."""
-        return self._participants.copy()
+        return self._participants.join(self._measures.filter(regex="^kept_from_"))
 
     def models(self) -> pd.DataFrame:
         """For each person, the sequence found (`idbm`) and each strategy used throughout.
@@ -80,6 +80,10 @@ class IDBMFit(ClassicalFit):
                 for place, (name, k, nll) in enumerate(fits)
             ]
         return pd.DataFrame(rows)
+
+    @property
+    def _settings(self) -> SearchSettings:
+        return SearchSettings(**self.options)
 
     @cached_property
     def _k(self) -> np.ndarray:
@@ -103,19 +107,17 @@ class IDBMFit(ClassicalFit):
             _, session, trials, strategy, parameters, scale = panel
             # Trials with no response belong to the stretch that they follow.
             starts = np.append(np.flatnonzero(session.answered), len(session.answered))
-            rows.append(
-                {
-                    **self._who(row.person),
-                    "strategy": strategy.name,
-                    "system": strategy.system,
-                    "first_trial": trials[0] + 1 if row.start else 1,
-                    "last_trial": starts[row.stop],
-                    "n": len(trials),
-                    "nll": row.nll,
-                    **session.accuracy(trials),
-                    **bound_columns(strategy, parameters, scale, session.said_a(trials)),
-                }
-            )
+            columns = {
+                **self._who(row.person),
+                "strategy": strategy.name,
+                "system": strategy.system,
+                "first_trial": trials[0] + 1 if row.start else 1,
+                "last_trial": starts[row.stop],
+                "n": len(trials),
+                "nll": row.nll,
+                **session.accuracy(trials),
+            }
+            rows.append(with_bound(columns, strategy, parameters, scale, session.said_a(trials)))
         return pd.DataFrame(rows)
 
     @cached_property
@@ -145,7 +147,7 @@ class IDBMFit(ClassicalFit):
     @cached_property
     def _searched(self) -> np.ndarray:
         """Who has enough responses for a switch to be found."""
-        return self._participants["n"].to_numpy() >= SearchSettings(**self.options).least_responses
+        return self._participants["n"].to_numpy() >= self._settings.least_responses
 
     @cached_property
     def _measures(self) -> pd.DataFrame:
@@ -265,7 +267,7 @@ class IDBMFit(ClassicalFit):
         notes = self.model.data_notes()
         if not self._searched.all():
             notes.append(
-                f"A switch cannot be found in under {SearchSettings(**self.options).least_responses} "
+                f"A switch cannot be found in under {self._settings.least_responses} "
                 "responses. These participants have fewer, so they get their best single strategy "
                 "and are left out of switches and kept_from: "
                 f"{listing(self._participants['participant'][~self._searched])}."
@@ -278,7 +280,7 @@ class IDBMFit(ClassicalFit):
         return notes
 
     def methods(self) -> str:
-        settings = SearchSettings(**self.options)
+        settings = self._settings
         return (
             "Strategy switches were identified by iterative decision bound modeling (Hélie et al., "
             f"2017) with the basic models {', '.join(self.names)}, on each participant's stimuli "
