@@ -3,7 +3,9 @@ from . import planning as planning
 from .bounds.model import DBM as DBM
 from .bounds.strategies import Strategy as Strategy
 from .data import DataError as DataError
+from .inference.posterior import ConvergenceWarning as ConvergenceWarning
 from .loading import load as load
+from .rulexj.design_check import check_design as check_design
 from .rulexj.model import RulExJ as RulExJ
 from .rulexj.simulation import simulate_judgments as simulate_judgments
 from .rulexj.tasks import Task as Task
@@ -15,4 +17,3 @@ from .switching.simulate import Stage as Stage
 from .switching.simulate import simulate_categorization as simulate_categorization
 
 __version__: str
-from .rulexj.design_check import check_design as check_design

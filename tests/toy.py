@@ -54,9 +54,9 @@ class MeansFit(Fit):
         return {"participants": pd.DataFrame({"participant": trials.ids, "mean": means})}
 
     def plots(self):
-        return [Plot("Means", self.plot), Plot("Check", self.plot, is_check=True)]
+        return [Plot("Means", self.plot_means), Plot("Check", self.plot_means, is_check=True)]
 
-    def plot(self):
+    def plot_means(self):
         figure, axes = new_figure(size=(3, 2))
         for name, mean in self.tables()["participants"].to_numpy():
             axes[0, 0].barh(literal(name[:9]), mean, label=literal(name[:9]))

@@ -109,7 +109,7 @@ def select_trials(
             session = session[~(rows[session] & _is_at_an_end(person[session], ~rows[session]))]
     lengths = np.bincount(person[session])
     check_limit(
-        "trials of one participant", lengths.max(), f"Participant {ids[lengths.argmax()]!r}"
+        "trials of one participant", int(lengths.max()), f"Participant {ids[lengths.argmax()]!r}"
     )
     position = np.arange(len(session)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 

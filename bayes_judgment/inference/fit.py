@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,9 +11,22 @@ import pandas as pd
 
 from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
+from bayes_judgment.report.style import WARNING
 from bayes_judgment.report.text import as_text
 
+_NOT_CONVERGED = "NOT CONVERGED"
 _METHOD_TITLES = {"bayes": "Bayesian fit", "mle": "classical fit"}
+
+
+def _marking_unconverged(plot: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(plot)
+    def marked(fit: "Fit", *args: Any, **kwargs: Any) -> Any:
+        figure = plot(fit, *args, **kwargs)
+        if not fit.converged and not figure.get_suptitle().startswith(_NOT_CONVERGED):
+            figure.suptitle(f"{_NOT_CONVERGED}\n{figure.get_suptitle()}".strip(), color=WARNING)
+        return figure
+
+    return marked
 
 
 class Fit(ABC):
@@ -28,6 +42,12 @@ class Fit(ABC):
     model: Model
     options: dict[str, Any]  # the arguments of `fit` or `fit_mle`, with the seed that was used
     versions: dict[str, str] | None = None  # of a loaded fit: the libraries that made it
+
+    def __init_subclass__(cls) -> None:
+        # A figure travels without its fit, so every plot_* method marks its own.
+        for name, method in list(vars(cls).items()):
+            if name.startswith("plot_"):
+                setattr(cls, name, _marking_unconverged(method))
 
     @abstractmethod
     def answer(self) -> list[str]:

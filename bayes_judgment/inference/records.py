@@ -93,7 +93,8 @@ def unpack(packed: Any, arrays: Mapping[Any, np.ndarray]) -> Any:
         case "dataset":
             return xr.Dataset(**parts)
         case "table":
-            return Table(**parts | {"left_out": [LeftOut(**each) for each in parts["left_out"]]})
+            parts["left_out"] = [LeftOut(**each) for each in parts["left_out"]]
+            return Table(**parts)
         case "pairs":
             keys = [tuple(key) if isinstance(key, list) else key for key in parts["keys"]]
             return dict(zip(keys, parts["values"], strict=True))

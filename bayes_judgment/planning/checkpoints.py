@@ -24,7 +24,7 @@ class Checkpoints:
         current = as_data(plan) | {"version": bayes_judgment.__version__}
         if record.is_file() and overwrite:
             shutil.rmtree(self._folder)
-        elif record.is_file():
+        elif record.is_file() and any(self._folder.glob("effect*.json")):
             earlier = json.loads(record.read_text(encoding="utf-8"))
             changed = [key for key in current if _text(current[key]) != _text(earlier.get(key))]
             if changed:
@@ -32,7 +32,7 @@ class Checkpoints:
                     f"{folder} holds a study that differs in {listing(changed)}. Choose another "
                     "folder, or start afresh with overwrite=True (--overwrite)."
                 )
-        elif self._folder.is_dir() and any(self._folder.glob("[!.]*")):
+        elif not record.is_file() and any(self._folder.glob("[!.]*")):
             raise DataError(f"{self._folder} holds other files. Choose another folder.")
         check_writable(self._folder)
         _write(record, current)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from bayes_judgment.data import DataError
 from bayes_judgment.inference.settings import named_parameters, plain
 from bayes_judgment.planning.designs import CONTROL, TREATMENT, Design, Sample
 
@@ -44,12 +45,15 @@ class Plan:
     def replicate(self, which: Replication) -> dict[str, Any]:
         """A replication's record, as plain data. If the fit fails, `failure` says why."""
         rng = which.generator(self.random_seed)
+        sample = None
         # Threaded linear algebra rounds differently, and so would tie results to the workers.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             try:
                 sample = self.design.sample(which.effect, which.people, rng)
                 outcome = _assess(self._fit(sample.model, rng), sample, self.design.target)
             except Exception as error:  # whatever stops one fit must not stop the study
+                if sample is not None and isinstance(error, DataError):
+                    raise  # the data passed their checks, so the options are at fault
                 outcome = {"failure": f"{type(error).__name__}: {error}"}
         return plain(asdict(which) | outcome)
 

@@ -22,6 +22,7 @@ PALETTE = (
     "#332288",
     "#999999",
 )
+WARNING = "#D55E00"
 GREY = "#999999"
 MARKERS = "os^Dv<>PX*"
 

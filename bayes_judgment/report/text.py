@@ -23,9 +23,10 @@ def show(value: Any) -> str:
         return "-"
     if not isinstance(value, float | np.floating):
         return str(value)
-    if value and not 0.01 <= abs(value) < 1e6:
+    size = abs(float(value))
+    if size and not 0.01 <= size < 1e6:
         return f"{value:.3g}"
-    return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
+    return f"{value:.3f}" if size < 100 else f"{value:.1f}"
 
 
 def shown_table(table: pd.DataFrame) -> pd.DataFrame:

@@ -153,6 +153,7 @@ def test_a_delayed_switch_is_recovered():
         (DESIGN, {"effects": 0.9}, "leaves 0 to 1"),
         (DESIGN, {"people": [1]}, "2 or more"),
         (DESIGN, {"options": {"sequentail": True}}, "Did you mean 'sequential'"),
+        (DESIGN, {"options": {"drwas": 9}, "method": "bayes"}, "Did you mean 'draws'"),
         (planning.IDBMDesign(), {"effects": 400}, "by 600"),
     ],
 )

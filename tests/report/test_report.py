@@ -59,6 +59,7 @@ def test_an_unconverged_fit_says_so_beside_all_its_numbers(browser, tmp_path):
     for section in ("answer", "plots", "tables", "diagnostics", "predictive-checks"):
         assert "not converged" in page.locator(f"#{section}").get_by_role("alert").inner_text()
     assert "not converged" in repr(fit)
+    assert fit.plot_means().get_suptitle() == "NOT CONVERGED"
     assert "not converged" in fit._repr_html_()
 
 
@@ -71,7 +72,7 @@ def test_notebooks_and_terminals_get_literal_text():
 
 
 def test_plot_labels_are_literal():
-    figure = Means(DATA).fit().plot()
+    figure = Means(DATA).fit().plot_means()
     figure.canvas.draw()
     assert len(figure.axes[0].get_legend().get_texts()) == len(HOSTILE)
 
