@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 from bayes_judgment.data.errors import DataError, listing, suggestion
@@ -22,6 +22,7 @@ class Layout:
     start: int  # the number of the header row or, without one, of the first row
     names: list[str]
     decimal_marks: str
+    titles: Sequence[int] = ()  # rows passed over where no header shows the table's start
 
 
 def find_layout(
@@ -119,10 +120,13 @@ def _without_header(
     if not full_rows(head):
         width = max(len(head[-1][1]) for _, head in heads)
         raise DataError(f"{name} has {width} columns, but `columns` names {len(columns)}.")
-    # Only words can make a title: a short first row of numbers is a trial.
-    start = next(
-        number
-        for number, cells in head
-        if len(cells) >= len(columns) or not parse_numbers(cells)[1]
-    )
-    return Layout(grid, start, list(columns), _marks(head, start))
+    full = next(cells for _, cells in head if len(cells) == len(columns))
+    titles = [number for number, _ in takewhile(lambda row: _is_title(row[1], full), head)]
+    start = head[len(titles)][0]
+    return Layout(grid, start, list(columns), _marks(head, start), titles)
+
+
+def _is_title(cells: Sequence[str], full_row: Sequence[str]) -> bool:
+    """A short first row may be a missed trial. A title has words where trials have numbers."""
+    words, labels = (parse_numbers(row)[1].keys() for row in (cells, full_row))
+    return len(cells) < len(full_row) and bool(words) and (len(cells) == 1 or bool(words - labels))

@@ -52,12 +52,9 @@ def read_table(
     source: Source, needed: Iterable[str], optional: Iterable[str] = (), **reading: Unpack[Reading]
 ) -> Table:
     """Read the `needed` columns as text, and those of `optional` that the source has."""
-    needed = list(dict.fromkeys(needed))
-    optional = [column for column in dict.fromkeys(optional) if column not in needed]
-    for column in needed + optional:
-        if not isinstance(column, str):
-            raise DataError(f"A column is named by text, not by {column!r}.")
-    check_names([reading.get("decimal") or "."], ".,", "decimal mark")
+    needed = _distinct_names(needed)
+    optional = [column for column in _distinct_names(optional) if column not in needed]
+    check_names([reading.get("decimal")], [".", ",", None], "decimal mark")
     if isinstance(source, Table):
         check_names(needed, source.cells.columns, "column")
         return source
@@ -79,6 +76,14 @@ def column_names(source: Source, needed: Iterable[str], **reading: Unpack[Readin
         return _frame_columns(source, reading)[0]
     name, found = next(iter(_named_files(source).items()))
     return [*filter(None, _layout(found, name, list(needed), reading).names), *found.fields]
+
+
+def _distinct_names(columns: Iterable[str]) -> list[str]:
+    names = list(columns)
+    for name in names:
+        if not isinstance(name, str):
+            raise DataError(f"{name!r} stands where the name of one column should, as text.")
+    return list(dict.fromkeys(names))
 
 
 def _named_files(source: Source) -> dict[str, FoundFile]:

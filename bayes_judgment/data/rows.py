@@ -31,9 +31,11 @@ def collect_rows(layout: Layout, name: str, places: Sequence[int]) -> Body:
     width = len(layout.names)
     header = [fold(each) for each in layout.names]
     body = Body([], [[] for _ in places], defaultdict(list))
+    if layout.titles:
+        body.set_aside["a title above the data"] += layout.titles
     last_rows: deque[Row] = deque(maxlen=2 * _LAST_ROWS_CHECKED)
-    # Sharing equal cells keeps memory near the size of the distinct values.
-    shared: dict[Any, Any] = {}
+    # Sharing equal texts keeps memory near the size of the distinct ones.
+    shared: dict[str, str] = {}
     has_row_names = _has_row_names(layout)
     for number, cells in layout.grid.rows(layout.start):
         if has_row_names and number > layout.start:
@@ -57,7 +59,8 @@ def collect_rows(layout: Layout, name: str, places: Sequence[int]) -> Body:
             continue
         body.lines.append(number)
         for column, place in zip(body.columns, places, strict=True):
-            column.append(shared.setdefault(cells[place], cells[place]))
+            cell = cells[place]
+            column.append(shared.setdefault(cell, cell) if isinstance(cell, str) else cell)
     if not body.lines:
         raise DataError(f"{name} has no rows of data.")
     _refuse_totals(layout, name, list(last_rows))

@@ -15,6 +15,8 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0+)?")
 def cell_text(value: Any) -> str:
     """A value as the text that a clean file would hold for it."""
     if isinstance(value, str):
+        if value.isascii() and value.isprintable():
+            return value.strip()
         return unicodedata.normalize("NFC", value).translate(_INVISIBLE).strip()
     if pd.isna(value) is True:
         return ""
@@ -45,7 +47,9 @@ def as_list(value: Any) -> list[Any]:
 def text_column(values: Any) -> pd.Categorical:
     """Values as categories of clean text, the most frequent first."""
     codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
-    merged, texts = pd.factorize(np.array([cell_text(each) for each in distinct], dtype=object))
+    merged, texts = pd.factorize(
+        np.array([cell_text(each) for each in distinct.tolist()], dtype=object)
+    )
     codes = merged[codes]
     order = np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable")
     return pd.Categorical.from_codes(np.argsort(order)[codes], pd.Index(texts[order], dtype=str))

@@ -187,11 +187,14 @@ def _refuse_shared_ids(
 
 def _marks_time(table: Table, column: str, person: np.ndarray) -> bool:
     """Whether a column moves on through a session (phase, day, trial), unlike a response time."""
-    labels = pd.DataFrame({"person": person, "label": table.labels(column, allow_blank=True)})
-    runs = int((labels != labels.shift()).any(axis=1).sum())
-    steps = np.diff(table.loose_numbers(column))[np.diff(person) == 0]
-    in_long_runs = runs == len(labels.drop_duplicates()) and runs <= len(labels) / 2
-    return in_long_runs or bool((steps >= 0).all())
+    values = table.loose_numbers(column)
+    if (np.diff(values)[np.diff(person) == 0] >= 0).all():
+        return True
+    if np.isnan(values).any():
+        values = pd.factorize(table.labels(column, allow_blank=True))[0]
+    pairs = pd.DataFrame({"person": person, "value": values})
+    runs = int((pairs != pairs.shift()).any(axis=1).sum())
+    return runs <= len(pairs) / 2 and runs == len(pairs.drop_duplicates())
 
 
 def _is_at_an_end(person: np.ndarray, stays: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What every model shares: reading its tables, remembering its settings, and printing."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -70,6 +71,10 @@ class Model(ABC):
             "Participants": f"{len(sizes):,}",
             "Trials": f"{sum(sizes):,} ({each} each)",
         }
+        if len(self.trials.table.files) > 1:
+            sources = set(zip(self.trials.person, self.trials.table.file, strict=True))
+            most = max(Counter(person for person, _ in sources).values())
+            facts["Files"] = f"{len(self.trials.table.files):,} (up to {most} for one participant)"
         if self.trials.lost:
             facts["Participants with no trial left"] = listing(self.trials.lost)
         return facts

@@ -159,6 +159,14 @@ def test_columns_name_a_file_without_header(saved, separator):
         contents(path, columns=[*HEADER, "rt"])
 
 
+def test_without_a_header_a_missed_first_trial_is_no_title(saved):
+    table = read_table(saved("Day 1,Monday\np1,4\np1,5,a\n"), ["x"], columns=["subj", "x", "key"])
+    assert list(table.numbers("x")) == [4, 5]
+    assert [(entry.reason, entry.rows) for entry in table.left_out] == [
+        ("a title above the data", 1)
+    ]
+
+
 def frame():
     return pd.DataFrame(ROWS, columns=HEADER).astype({"trial": int, "x": float})
 
@@ -167,9 +175,13 @@ def test_workbook_sheet_is_found_by_its_columns(tmp_path):
     path = tmp_path / "trials.XLSX"
     with pd.ExcelWriter(path, engine="openpyxl") as book:
         pd.DataFrame({"notes": ["subj 3 was tired"]}).to_excel(book, sheet_name="Notes")
-        frame().to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
+        frame().assign(ok=True).to_excel(
+            book, sheet_name="Data", index=False, startrow=2, startcol=1
+        )
     assert contents(path) == EXPECTED
-    assert read_table(path, HEADER).where(0) == "trials.XLSX, row 4"
+    table = read_table(path, ["ok", "trial"])
+    assert (table.where(0), table.text("trial")[0]) == ("trials.XLSX, row 4", "1")
+    assert table.equals("ok", True).all()
 
 
 def test_merged_cells_fill_their_rows(tmp_path):
