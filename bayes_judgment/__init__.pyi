@@ -7,6 +7,7 @@ from .inference.posterior import ConvergenceWarning as ConvergenceWarning
 from .loading import load as load
 from .rulexj.design_check import check_design as check_design
 from .rulexj.model import RulExJ as RulExJ
+from .rulexj.paper_experiments import simulate_paper_experiment as simulate_paper_experiment
 from .rulexj.simulation import simulate_judgments as simulate_judgments
 from .rulexj.tasks import Task as Task
 from .rulexj.tasks import continuous_task as continuous_task

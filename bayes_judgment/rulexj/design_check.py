@@ -10,10 +10,13 @@ import pandas as pd
 
 from bayes_judgment.report.sections import Listing, Section
 from bayes_judgment.report.text import as_text
+from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import (
     Floats,
+    Parameters,
     cue_differences,
     distance_units,
+    exemplar_prediction,
     rule_prediction,
     similarity_average,
 )
@@ -32,9 +35,25 @@ def nonlinear_part(probes: Floats, counts: np.ndarray, exemplar: Floats) -> Floa
     return exemplar - x @ np.linalg.lstsq(x * root[:, None], exemplar * root)[0]
 
 
-def alpha_standard_error(nonlinear: Floats, counts: np.ndarray, sigma: float) -> float:
+def _standard_error(nonlinear: Floats, counts: np.ndarray, sigma: float) -> float:
     """The standard error of one person's α if s were known and no bound were near."""
     return float(sigma / max(np.sqrt(counts @ nonlinear**2), 1e-300))
+
+
+def alpha_standard_errors(study: Study, draws: Parameters, sigma: Floats) -> Floats:
+    """Each unit's best possible standard error of α, given its fitted exemplar predictions."""
+    some, errors = draws[:: max(len(draws.alpha) // 25, 1)], np.empty(len(sigma))
+    for unit in range(len(sigma)):
+        rows = slice(*study.unit_offsets[unit : unit + 2])
+        probes, counts = study.pattern_cues[rows], study.pattern_count[rows]
+        learned = study.exemplar_sets[study.unit_set[unit]]
+        exemplar = exemplar_prediction(
+            some[:, unit], probes, learned.cues, learned.criterion, study.cue_unit
+        ).mean(axis=0)
+        errors[unit] = _standard_error(
+            nonlinear_part(probes, counts, exemplar), counts, sigma[unit]
+        )
+    return errors
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,6 +136,6 @@ def check_design(
         "rms_gap": float(np.sqrt(np.mean((rule - exemplar) ** 2))),
         "largest_gap": float(np.abs(rule - exemplar).max()),
         "rms_nonlinear": float(np.sqrt(np.mean(nonlinear**2))),
-        "alpha_se": alpha_standard_error(nonlinear, counts, sigma),
+        "alpha_se": _standard_error(nonlinear, counts, sigma),
     }
     return DesignCheck(table, summary, recovery)

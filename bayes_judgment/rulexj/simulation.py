@@ -108,6 +108,8 @@ def simulate_judgments(
     )
     if people < 1 or repeats < 1:
         raise DataError("`people` and `repeats` must be at least 1.")
+    if nu is not None and nu <= 0:
+        raise DataError("`nu` must be above 0.")
     rng = np.random.default_rng(random_seed)
     if between is None and within is None:
         varied = [v for v in (alpha, s, weights, sigma, recall, task) if isinstance(v, Mapping)]
@@ -133,14 +135,15 @@ def simulate_judgments(
     noise, exact = _values("sigma", sigma, cells, np.inf)
     noise = noise * np.exp((not exact) * sigma_spread * deviation())
     rules = _rules(weights, cells, tasks, stimuli, weight_spread * deviation(len(cues) + 1))
-    shares = np.broadcast_to(attention, (len(units), len(cues))).astype(float) if free else None
     truth = Parameters(
         alpha=true_alpha,
         s=true_s,
         sigma=noise,
         w0=rules[:, 0],
         w=rules[:, 1:],
-        attention=None if shares is None else shares / shares.mean(axis=1, keepdims=True),
+        attention=_attention(attention, rules[:, 1:].shape)
+        if variant.attention == "free"
+        else None,
         recall=_values("recall", recall, cells, 1.0)[0],
         tied=variant.attention == "tied",
     )
@@ -222,6 +225,13 @@ def _rules(
     change[:, 1:] /= stimuli.std(axis=0) * np.sqrt(stimuli.shape[1])
     change[:, 0] -= change[:, 1:] @ stimuli.mean(axis=0)
     return rules + change
+
+
+def _attention(given: Any, shape: tuple[int, ...]) -> Floats:
+    if np.shape(given) not in (shape, shape[1:]) or np.min(given) < 0 or not np.any(given):
+        raise DataError("For free attention, give `attention` one value of 0 or more per cue.")
+    shares = np.broadcast_to(given, shape)
+    return shares / shares.mean(axis=1, keepdims=True)
 
 
 def _judge(

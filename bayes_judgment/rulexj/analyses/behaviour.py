@@ -10,6 +10,7 @@ import pandas as pd
 from bayes_judgment.data import DataError, Table, listing, select_trials
 from bayes_judgment.rulexj.analyses.forecast import Pairs, unit_means
 from bayes_judgment.rulexj.analyses.rows import (
+    beside,
     match_units,
     people_table,
     person_of_rows,
@@ -72,7 +73,7 @@ def end_of_training(model: RulExJ) -> Table | None:
 
 def learning_screen(model: RulExJ, table: Table) -> pd.DataFrame:
     """Each person's correlation of judgments with the criterion, flagged at 0 or below."""
-    table, people = judged(model, table), people_table(model.study)
+    people = people_table(model.study)
     found = _correlations(
         person_of_rows(model, table),
         criterion_values(model, table),
@@ -81,20 +82,21 @@ def learning_screen(model: RulExJ, table: Table) -> pd.DataFrame:
     )
     # Someone who always gives the same answer has no correlation, and has learned nothing.
     found["learned_nothing"] = found.pop("x_varies") & ~(found["r"] > 0)
-    return people.join(found)
+    return beside(people, found)
 
 
 def consistency_between(model: RulExJ, first: Table, second: Table) -> pd.DataFrame:
     """Each person's correlation between two sets of judgments of the same probes."""
     means = []
-    for table in (judged(model, first), judged(model, second)):
+    for table in (first, second):
         keys = [person_of_rows(model, table), *model.study.coding.encode(table).T]
         means.append(pd.Series(table.numbers(model.roles.judgment)).groupby(keys).mean())
     both, people = pd.concat(means, axis=1, join="inner"), people_table(model.study)
     if both.empty:
         raise DataError("Nobody judged the same probe in both sets of rows.")
     person = both.index.get_level_values(0).to_numpy()
-    return people.join(_correlations(person, *both.to_numpy().T, len(people))[["r", "n"]])
+    x, y = both.to_numpy().T
+    return beside(people, _correlations(person, x, y, len(people))[["r", "n"]])
 
 
 def consistency_within(study: Study) -> pd.DataFrame:
@@ -117,12 +119,12 @@ def consistency_within(study: Study) -> pd.DataFrame:
         within = total(study.pattern_ss) / (trials - probes)
         repeats = (trials - total(count**2) / trials) / (probes - 1)
         r = (between - within) / (between + (repeats - 1) * within)
-    return study.units.assign(r=r, n=probes.astype(int))
+    return beside(study.units, {"r": r, "n": probes.astype(int)})
 
 
 def judgments_with_range(model: RulExJ, table: Table) -> pd.DataFrame:
-    """Each judgment with its `unit`, `criterion`, cues, and the range of the unit's exemplars."""
-    study, table = model.study, judged(model, table)
+    """Each judgment with its `unit`, its `criterion`, and the range of the unit's exemplars."""
+    study = model.study
     rows, units = match_units(model, table)
     ends = np.array([(e.criterion.min(), e.criterion.max()) for e in study.exemplar_sets])
     return pd.DataFrame(
@@ -156,10 +158,11 @@ def first_is_higher(model: RulExJ, pairs: Pairs) -> np.ndarray:
             known[place, *cues] = {value}
     learned_keys = set(known)
     filled = np.all([model.table.text(cue) != "" for cue in roles.cues], axis=0)
+    filled &= ~np.isnan(criterion_values(model, model.table))
     table = model.table.take(filled & (person_of_rows(model, model.table) >= 0))
     sets = study.unit_set[np.searchsorted(study.unit_person, person_of_rows(model, table))]
     shown = np.column_stack([sets, study.coding.encode(table), criterion_values(model, table)])
-    for *key, value in np.unique(shown[~np.isnan(shown[:, -1])], axis=0):
+    for *key, value in np.unique(shown, axis=0):
         if tuple(key) not in learned_keys:
             known.setdefault(tuple(key), set()).add(value)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Table, as_list, listing
-from bayes_judgment.rulexj.analyses.rows import match_units
+from bayes_judgment.rulexj.analyses.rows import beside, match_units
 from bayes_judgment.rulexj.data.study import Ints, Study
 from bayes_judgment.rulexj.prediction import (
     Floats,
@@ -70,15 +70,15 @@ def is_trained(study: Study, units: Ints, probes: Floats) -> np.ndarray:
 
 def probe_table(study: Study, units: Ints, probes: Floats) -> pd.DataFrame:
     """The units' columns, the cues as the user wrote them, and whether each probe was trained."""
-    table = study.units.iloc[units].reset_index(drop=True)
-    return table.assign(**study.coding.decode(probes), trained=is_trained(study, units, probes))
+    table = beside(study.units.iloc[units], study.coding.decode(probes))
+    return beside(table, {"trained": is_trained(study, units, probes)})
 
 
 def unit_means(study: Study, units: Ints, values: Mapping[str, Any], **keys: Any) -> pd.DataFrame:
     """The means of `values`, and their count `n`, for each unit and level of `keys`."""
     groups = pd.DataFrame({"unit": units, **keys, **values}).groupby(["unit", *keys])
     means = groups.mean().assign(n=groups.size()).reset_index()
-    return study.units.iloc[means.pop("unit")].reset_index(drop=True).join(means)
+    return beside(study.units.iloc[means.pop("unit")], means)
 
 
 def stack_models(tables: Mapping[str, pd.DataFrame], study: Study) -> pd.DataFrame:
@@ -92,11 +92,8 @@ def stack_models(tables: Mapping[str, pd.DataFrame], study: Study) -> pd.DataFra
 
 def score_judgments(model: RulExJ, fits: Mapping[str, Fitted], table: Table) -> pd.DataFrame:
     """Per unit and model, how far the table's judgments lie from the predictions."""
-    judged = table.take(~np.isnan(table.numbers(model.roles.judgment, model.roles.missing)))
-    if not len(judged):
-        raise DataError(f"The rows to score have no judgments in {model.roles.judgment!r}.")
-    rows, units = match_units(model, judged)
-    probes, judgments = model.study.coding.encode(judged), judged.numbers(model.roles.judgment)
+    rows, units = match_units(model, table)
+    probes, judgments = model.study.coding.encode(table), table.numbers(model.roles.judgment)
     scores = {}
     for name, fitted in fits.items():
         errors = judgments[rows] - predictions(fitted, units, probes[rows])["prediction"]

@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
-from numbers import Integral, Real
+from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.rulexj.analyses.rows import beside
 from bayes_judgment.rulexj.classical.bounds import Bounds
-from bayes_judgment.rulexj.classical.estimation import in_parallel
 from bayes_judgment.rulexj.classical.solver import Solver
-from bayes_judgment.rulexj.data.study import Ints, Study
+from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import (
     Floats,
     Parameters,
     exemplar_prediction,
     rule_prediction,
 )
+
+_S_VALUES = 11
+_EM_STEPS = 40
+
+
+@dataclass(frozen=True)
+class _Switcher:
+    """Someone who uses the rule on a `share` of trials: each trial's two means, and the noise."""
+
+    share: float
+    rule: Floats
+    memory: Floats
+    sigma: float
 
 
 def mixing_check(
@@ -26,63 +42,83 @@ def mixing_check(
     attention: str,
     bounds: Bounds,
     replications: int,
-    noise: float | None,
     random_seed: int | None,
     progressbar: bool,
 ) -> pd.DataFrame:
     """Each unit's RSS beside those of simulated people who use one module on each trial."""
     if not isinstance(replications, Integral) or not 20 <= replications <= 100_000:
         raise DataError(f"`replications` must be from 20 to 100,000, not {replications!r}.")
-    if noise is not None and not (isinstance(noise, Real) and noise >= 0):
-        raise DataError(f"`noise` must be an SD of 0 or more, not {noise!r}.")
     seeds = np.random.SeedSequence(random_seed).spawn(len(study.units))
-    picks = np.linspace(0, len(parameters.alpha) - 1, replications).astype(int)
-    distinct, draw = np.unique(picks, return_inverse=True)
+    s_values = bounds.s[0] + np.ptp(bounds.s) * np.linspace(0, 1, _S_VALUES) ** 2
+    draws = np.linspace(0, len(parameters.alpha) - 1, _S_VALUES).astype(int)
 
-    def check(units: Ints, all_patterns: Ints) -> dict[str, float]:
-        unit, patterns, rng = units[0], all_patterns[0], np.random.default_rng(seeds[units[0]])
+    def check(unit: int) -> dict[str, float]:
+        patterns = np.arange(*study.unit_offsets[unit : unit + 2])
         probes, counts = study.pattern_cues[patterns], study.pattern_count[patterns]
-        learned, own = study.exemplar_sets[study.unit_set[unit]], parameters[distinct, unit]
-        rule = np.repeat(rule_prediction(probes, own.w0, own.w), counts, axis=1)
-        memory = exemplar_prediction(own, probes, learned.cues, learned.criterion, study.cue_unit)
-        memory = np.repeat(memory, counts, axis=1)
         starts = study.pattern_offsets[patterns]
         observed = study.trial_judgment[starts[0] : starts[0] + counts.sum()]
-        sd = np.full(len(distinct), noise)
-        if noise is None:
-            sd = _switching_noise(observed - rule, observed - memory, own.alpha)
-        by_rule = rng.random((replications, len(observed))) < own.alpha[draw, None]
-        mixed = np.where(by_rule, rule[draw], memory[draw])
-        judgments = np.vstack([observed, mixed + sd[draw, None] * rng.normal(size=mixed.shape)])
-
-        means = np.add.reduceat(judgments, starts - starts[0], axis=1) / counts
+        learned = study.exemplar_sets[study.unit_set[unit]]
         solver = Solver(study, attention, bounds, probes, learned)
-        rss = solver.solve(
-            means, np.broadcast_to(counts, means.shape), np.array(bounds.alpha)
-        ).misfit
+
+        own = replace(parameters[draws, unit], s=s_values)
+        trials = np.repeat(probes, counts, axis=0)
+        switcher = _likeliest_switcher(
+            observed,
+            np.repeat(solver.x, counts, axis=0),
+            rule_prediction(trials, own.w0, own.w),
+            exemplar_prediction(own, trials, learned.cues, learned.criterion, study.cue_unit),
+            max(study.step**2 / 12, (1e-6 * solver.reach) ** 2),
+        )
+        rng = np.random.default_rng(seeds[unit])
+        by_rule = rng.random((replications, len(observed))) < switcher.share
+        mixed = rng.normal(np.where(by_rule, switcher.rule, switcher.memory), switcher.sigma)
+
+        judgments = np.vstack([observed, mixed])
+        means = np.add.reduceat(judgments, starts - starts[0], axis=1) / counts
+        repeats = np.broadcast_to(counts, means.shape).astype(float)
+        rss = solver.solve(means, repeats, np.array(bounds.alpha), quick=True).misfit
         rss += ((judgments - np.repeat(means, counts, axis=1)) ** 2).sum(axis=1)
         low, middle, high = np.quantile(rss[1:], [0.025, 0.5, 0.975])
+        # A fit within the recording step of the simulated ones is no better than theirs.
+        allowance = len(observed) * max(study.step**2 / 12, (1e-4 * solver.reach) ** 2)
         return {
-            "unit": unit,
-            "alpha": own.alpha.mean(),
+            "rule_share": switcher.share,
             "rss": rss[0],
             "mixed_rss": middle,
             "mixed_rss_low": low,
             "mixed_rss_high": high,
-            "p_value": (rss <= rss[0] + 1e-12 * solver.reach**2).mean(),
+            "p_value": (rss <= rss[0] + allowance).mean(),
         }
 
-    rows = in_parallel(study, check, 1, "Mixing trials", None, progressbar)
-    return study.units.join(pd.DataFrame(rows).set_index("unit"))
+    rows = in_threads(check, range(len(study.units)), "Mixing trials", None, progressbar)
+    return beside(study.units, pd.DataFrame(rows))
 
 
-def _switching_noise(from_rule: Floats, from_memory: Floats, alpha: Floats) -> Floats:
-    """For each draw, the most likely noise SD of someone who switches (by EM)."""
-    squares = np.stack([from_rule**2, from_memory**2])
-    shares = np.stack([alpha, 1 - alpha])[:, :, None] + 1e-300
-    variance = squares.min(axis=0).mean(axis=1, keepdims=True) + 1e-300
-    for _ in range(30):
-        weights = shares * np.exp((squares.min(axis=0) - squares) / (2 * variance))
-        variance = (weights * squares / weights.sum(axis=0)).sum(axis=0).mean(axis=1, keepdims=True)
-        variance += 1e-300
-    return np.sqrt(variance[:, 0])
+def _likeliest_switcher(
+    y: Floats, x: Floats, rule: Floats, memory: Floats, floor: float
+) -> _Switcher:
+    """Maximum likelihood by EM, for each row of `memory`, from the fitted rule and a plain line.
+
+    Simulating from the blend's own estimates would exaggerate the gap between the modules, and so
+    reject switching for many who do switch.
+    """
+    line = x @ np.linalg.lstsq(x, y)[0]
+    rule, memory = np.vstack([rule, np.broadcast_to(line, rule.shape)]), np.vstack([memory] * 2)
+    share = np.full((len(rule), 1), 0.5)
+    variance = np.minimum((y - rule) ** 2, (y - memory) ** 2).mean(axis=1, keepdims=True) + floor
+    for step in range(_EM_STEPS + 1):
+        by_rule = np.log(share) - (y - rule) ** 2 / (2 * variance)
+        by_memory = np.log1p(-share) - (y - memory) ** 2 / (2 * variance)
+        if step == _EM_STEPS:
+            break
+        weight = expit(by_rule - by_memory)
+        share = np.clip(weight.mean(axis=1, keepdims=True), 1e-9, 1 - 1e-9)
+        # A slight pull keeps the rule defined where it has few trials of its own.
+        weighted = x.T * (weight[:, None, :] + 1e-8)
+        rule = (np.linalg.pinv(weighted @ x, hermitian=True) @ (weighted @ y)[..., None])[
+            ..., 0
+        ] @ x.T
+        squares = weight * (y - rule) ** 2 + (1 - weight) * (y - memory) ** 2
+        variance = np.maximum(squares.mean(axis=1, keepdims=True), floor)
+    best = (np.logaddexp(by_rule, by_memory) - np.log(variance) / 2).sum(axis=1).argmax()
+    return _Switcher(share[best, 0], rule[best], memory[best], np.sqrt(variance[best, 0]))

@@ -44,7 +44,7 @@ def resolve_bounds(
     w = np.array([-reach / span, reach / span])
     for place, cue in enumerate(study.cues):
         low, high = given.get(f"w_{cue}", given.get("w", w[:, place]))
-        if cue in study.coding.unordered and (low != -high or "w0" in given):
+        if cue in study.coding.unordered and low != -high:
             raise DataError(
                 f"These bounds depend on the direction of cue {cue!r}. Give its words from low to "
                 f"high, as in levels={{{cue!r}: {study.coding.levels[cue]}}}."

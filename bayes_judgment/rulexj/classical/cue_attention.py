@@ -55,7 +55,7 @@ def _rss(theta: Floats, problem: Linear, memory: tuple) -> float:
 @njit(cache=True, nogil=True)
 def _descend(theta: Floats, box: Floats, steps: int, problem: Linear, memory: tuple) -> float:
     """Improve `theta` in place within `box` (rows: low, high, a typical size)."""
-    size, residual, count = len(theta), problem.residual, problem.count
+    size, residual, count = len(theta), problem.residual, problem.repeats
     base, trial, step = np.empty(len(residual)), np.empty(size), np.empty(size)
     jacobian, gradient = np.empty((size, len(residual))), np.empty(size)
     curvature, damped = np.empty((size, size)), np.empty((size, size))

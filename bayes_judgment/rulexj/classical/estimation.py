@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.progress import progress_bar
+from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.rulexj.classical.bounds import PAPER_ALPHA, Bounds, resolve_bounds
 from bayes_judgment.rulexj.classical.solver import Solution, Solver
 from bayes_judgment.rulexj.data.checks import dependent_cues
@@ -45,40 +43,18 @@ def estimate(
     _refuse_unsupported(variant, options["sequential"])
     bounds = resolve_bounds(study, variant, options["bounds"], options["weight_bounds"])
 
-    def fit(units: Ints, patterns: Ints) -> dict[str, np.ndarray]:
-        return _fit_group(study, variant.attention, bounds, options["sequential"], units, patterns)
+    def fit(group: tuple[Ints, Ints]) -> dict[str, np.ndarray]:
+        return _fit_group(study, variant.attention, bounds, options["sequential"], *group)
 
-    size = 256 if variant.attention == "equal" else 4
-    parts = in_parallel(study, fit, size, "Least squares", cores, progressbar)
-    table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
-    return table.sort_values("unit", kind="stable", ignore_index=True)
-
-
-def in_parallel[T](
-    study: Study,
-    work: Callable[[Ints, Ints], T],
-    size: int,
-    description: str,
-    cores: int | None,
-    progressbar: bool,
-) -> list[T]:
-    """Call `work(units, patterns)` on groups of at most `size` units with one layout."""
-    if cores is not None and not (isinstance(cores, int) and cores >= 1):
-        raise DataError(f"`cores` must be a whole number from 1 up, not {cores!r}.")
+    size = 256 if variant.attention == "equal" else 2
     groups = [
         (units[start : start + size], patterns[start : start + size])
         for units, patterns in study.layouts
         for start in range(0, len(units), size)
     ]
-    results = []
-    with (
-        progress_bar(description, len(study.units), progressbar) as advance,
-        ThreadPoolExecutor(cores or os.cpu_count()) as pool,
-    ):
-        for group, result in zip(groups, pool.map(lambda g: work(*g), groups), strict=True):
-            results.append(result)
-            advance(len(group[0]))
-    return results
+    parts = in_threads(fit, groups, "Least squares", cores, progressbar)
+    table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+    return table.sort_values("unit", kind="stable", ignore_index=True)
 
 
 def _refuse_unsupported(variant: Variant, sequential: bool) -> None:
@@ -102,7 +78,7 @@ def _fit_group(
     probes = study.pattern_cues[patterns[0]]
     exemplars = study.exemplar_sets[study.unit_set[units[0]]]
     solver = Solver(study, attention, bounds, probes, exemplars)
-    means, counts = study.pattern_mean[patterns], study.pattern_count[patterns]
+    means, counts = study.pattern_mean[patterns], study.pattern_count[patterns].astype(float)
     n = counts.sum(axis=1)
     rounding = n * (_PERFECT * solver.reach) ** 2
 
@@ -145,7 +121,7 @@ def _fit_group(
             | replace(found, sigma=np.clip(np.sqrt(rss / n), *bounds.sigma)).columns(study.cues)
             | {
                 "rss": rss,
-                "n": n,
+                "n": n.astype(int),
                 "alpha_identified": known,
                 "s_identified": known & graded & (found.alpha < PAPER_ALPHA[1]),
                 "weights_identified": known & full_rank & uses_rule,
@@ -167,6 +143,7 @@ def _alpha_is_identified(
         held = np.column_stack(np.broadcast_arrays(*ends))
         rows = np.flatnonzero(held[:, 0] <= held[:, 1])
         if len(rows):
-            rival = solver.solve(means[rows], counts[rows], held[rows], (best.parameters[rows],))
+            starts = (best.parameters[rows],)
+            rival = solver.solve(means[rows], counts[rows], held[rows], starts, quick=True)
             identified[rows] &= rival.misfit > best.misfit[rows] * (1 + 1e-10) + rounding[rows]
     return identified

@@ -46,7 +46,10 @@ class LeastSquaresFit(RulExJFit):
                 return rows[columns].to_numpy(dtype=float)[None]
 
             found[name] = Parameters(
-                *(values(column) for column in ("alpha", "s", "sigma", "w0")),
+                alpha=values("alpha"),
+                s=values("s"),
+                sigma=values("sigma"),
+                w0=values("w0"),
                 w=values([f"w_{cue}" for cue in cues]),
                 attention=values([f"attention_{c}" for c in cues]) if attention == "free" else None,
                 tied=attention == "tied",
@@ -81,11 +84,9 @@ class LeastSquaresFit(RulExJFit):
         counts = parameter_counts(len(self.model.study.cues), self.model.variant.attention)
         return np.array([counts[name] for name in MODELS])
 
-    def _noise(self, unit: int) -> float:
-        rss, n = (
-            self.estimates[column].iat[len(MODELS) * (unit + 1) - 1] for column in ("rss", "n")
-        )
-        return float(np.sqrt(rss / max(n - self._counts[-1], 1)))
+    def _noise(self) -> Floats:
+        spare = np.maximum(self._by_model("n") - self._counts, 1)
+        return np.sqrt(self._by_model("rss") / spare)[:, -1]
 
     def participants(self, model: str = "rulexj") -> pd.DataFrame:
         """Each person's estimates under "rulexj", "rule" or "exemplar".
@@ -145,8 +146,8 @@ class LeastSquaresFit(RulExJFit):
         A perfect exemplar fit counts as an exemplar user, as in section 4 of the paper.
         """
         rule, exemplar = (2 * (self._nll + self._counts))[:, :2].T
-        strategy = np.where(exemplar <= rule, "exemplar", "rule")
-        return self.model.study.units.assign(alpha=self._of("rulexj")["alpha"], strategy=strategy)
+        user = np.where(exemplar <= rule, "exemplar", "rule")
+        return self.model.study.units.assign(alpha=self._of("rulexj")["alpha"], classified_as=user)
 
     def _tests(self, parameters: str | Sequence[str]) -> list[ClassicalTests]:
         study = self.model.study

@@ -29,7 +29,7 @@ class Linear(NamedTuple):
 
     x: Floats
     y: Floats
-    count: Floats
+    repeats: Floats
     low: Floats
     high: Floats
     point: Floats
@@ -41,8 +41,8 @@ class Linear(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def linear_problem(x: Floats, y: Floats, count: Floats, low: Floats, high: Floats) -> Linear:
-    """Set up the fit of pattern means `y`, each seen `count` times."""
+def linear_problem(x: Floats, y: Floats, repeats: Floats, low: Floats, high: Floats) -> Linear:
+    """Set up the fit of pattern means `y`, each seen `repeats` times."""
     size = x.shape[1] + 1
     gram, point = np.zeros((size, size)), np.zeros(size)
     state = np.zeros(size, dtype=np.int64)
@@ -52,9 +52,9 @@ def linear_problem(x: Floats, y: Floats, count: Floats, low: Floats, high: Float
         point[i] = point[size - 1] * min(max(0.0, low[i]), high[i])
         for j in range(size - 1):
             for p in range(len(y)):
-                gram[i, j] += count[p] * x[p, i] * x[p, j]
+                gram[i, j] += repeats[p] * x[p, i] * x[p, j]
     target, residual, work = np.zeros(size), np.zeros(len(y)), np.zeros((size + 3, size))
-    return Linear(x, y, count, low, high, point, state, gram, target, residual, work)
+    return Linear(x, y, repeats, low, high, point, state, gram, target, residual, work)
 
 
 @njit(cache=True, nogil=True)
@@ -162,12 +162,12 @@ def _minimise(
 @njit(cache=True, nogil=True)
 def solve_linear(problem: Linear, exemplar: Floats, offset: Floats) -> float:
     """Move `problem.point` to the optimum and return its weighted sum of squares."""
-    x, y, count, low, high, point, state, gram, target, residual, work = problem
+    x, y, repeats, low, high, point, state, gram, target, residual, work = problem
     last = len(point) - 1
     for i in range(last + 1):
         cross = aim = 0.0
         for p in range(len(y)):
-            column = count[p] * (x[p, i] if i < last else offset[p] - exemplar[p])
+            column = repeats[p] * (x[p, i] if i < last else offset[p] - exemplar[p])
             cross += column * (offset[p] - exemplar[p])
             aim += column * (y[p] - exemplar[p])
         gram[i, last] = gram[last, i] = cross
@@ -179,5 +179,5 @@ def solve_linear(problem: Linear, exemplar: Floats, offset: Floats) -> float:
         for i in range(last):
             value -= x[p, i] * point[i]
         residual[p] = value
-        total += count[p] * value * value
+        total += repeats[p] * value * value
     return total

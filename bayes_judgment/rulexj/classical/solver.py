@@ -15,7 +15,10 @@ from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import TIE, Floats, Parameters, cue_differences
 
 _LARGEST_RATE = 690.0  # -ln s, just short of underflow
-_REFINED = 16
+# How many of the best screened points are refined, per searched value and at most.
+_REFINED_EACH, _REFINED_MOST, _REFINED_QUICKLY = 24, 96, 8
+
+type Problem = tuple[Floats, Floats, Floats, Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def _screening_set(width: int) -> tuple[Floats, np.ndarray]:
     points = qmc.Sobol(width, rng=0).random_base2(min(7 + width, 10))
     # A share of the points lies on the faces, where bounded optima often are.
     points = np.clip(1.1 * points - 0.05, 0, 1)
-    return points, np.ascontiguousarray(KDTree(points).query(points, k=5)[1][:, 1:])
+    return points, np.ascontiguousarray(KDTree(points).query(points, k=3)[1][:, 1:])
 
 
 class Solver:
@@ -65,19 +68,25 @@ class Solver:
         return self._equal(means, counts, np.ones(2), self.grid[-1:])
 
     def solve(
-        self, means: Floats, counts: Floats, alpha: Floats, starts: tuple[Parameters, ...] = ()
+        self,
+        means: Floats,
+        counts: Floats,
+        alpha: Floats,
+        starts: tuple[Parameters, ...] = (),
+        quick: bool = False,
     ) -> Solution:
         """The best fit with α within `alpha`: one (low, high), or one per row.
 
-        Where attention differs between cues, the search also sets out from `starts`.
+        Where attention differs between cues, the search also sets out from `starts`, and a
+        `quick` one sets out from fewer other points.
         """
         if self.attention == "equal":
             return self._equal(means, counts, alpha, self.grid)
-        if self.attention == "tied":
-            return self._tied(means, counts, alpha, starts)
-        return self._free(means, counts, alpha, starts)
+        refined = _REFINED_QUICKLY if quick else min(_REFINED_EACH * len(self.span), _REFINED_MOST)
+        search = self._tied if self.attention == "tied" else self._free
+        return search(means, counts, alpha, starts, refined)
 
-    def _problem(self, means: Floats, counts: Floats, alpha: Floats, columns: int) -> tuple:
+    def _problem(self, means: Floats, counts: Floats, alpha: Floats, columns: int) -> Problem:
         """The kernels' first arguments, with so many of the rule's columns solved linearly."""
         box = np.empty((2, len(means), columns + 1))
         box[:, :, :-1] = self.box[:, None, :columns]
@@ -87,7 +96,7 @@ class Solver:
         return x, y, np.array(counts, dtype=float, order="C"), box[0], box[1]
 
     def _solution(
-        self, raw: Floats, problem: tuple, s: Floats, attention: Floats | None = None
+        self, raw: Floats, problem: Problem, s: Floats, attention: Floats | None = None
     ) -> Solution:
         low, high = problem[3:]
         last = low.shape[1] - 1
@@ -105,15 +114,18 @@ class Solver:
         return self._solution(raw, problem, raw[:, -2])
 
     def _tied(
-        self, means: Floats, counts: Floats, alpha: Floats, starts: tuple[Parameters, ...]
+        self,
+        means: Floats,
+        counts: Floats,
+        alpha: Floats,
+        starts: tuple[Parameters, ...],
+        refined: int,
     ) -> Solution:
         # Similarity changes most with small weights, so the candidates are denser near zero.
         size, usual = 3 / self.span, self.reach / self.span
         low, high = self.bounds.w
-        ends = np.arcsinh(
-            np.clip([np.minimum(-usual, high - usual), np.maximum(usual, low + usual)], low, high)
-            / size
-        )
+        plausible = [np.minimum(-usual, high - usual), np.maximum(usual, low + usual)]
+        ends = np.arcsinh(np.clip(plausible, low, high) / size)
         points, neighbours = _screening_set(len(size))
         candidates = np.clip(size * np.sinh(ends[0] + points * (ends[1] - ends[0])), low, high)
         rule = self.rule(means, counts).parameters.w
@@ -129,12 +141,17 @@ class Solver:
             candidates,
             neighbours,
             np.ascontiguousarray(np.clip(guesses, low, high)),
-            _REFINED,
+            refined,
         )
         return self._solution(raw, problem, np.zeros(len(raw)))
 
     def _free(
-        self, means: Floats, counts: Floats, alpha: Floats, starts: tuple[Parameters, ...]
+        self,
+        means: Floats,
+        counts: Floats,
+        alpha: Floats,
+        starts: tuple[Parameters, ...],
+        refined: int,
     ) -> Solution:
         def rate(s: Floats) -> Floats:
             return -np.log(np.maximum(s, np.exp(-_LARGEST_RATE)))
@@ -160,7 +177,7 @@ class Solver:
             candidates,
             neighbours,
             np.stack(guesses, axis=1),
-            _REFINED,
+            refined,
         )
         shares = raw[:, -2 - cues : -2]
         shares = np.where(shares.any(axis=1, keepdims=True), shares, 1.0)

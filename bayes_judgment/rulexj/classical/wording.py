@@ -92,7 +92,7 @@ def notes(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
         idle["The similarity s has"] = ~people["s_identified"]
     for subject, rows in idle.items():
         if count := (rows & known).sum():
-            found.append(f"{subject} no effect on the rule-exemplar blend for {count} {of_all}.")
+            found.append(f"{subject} no effect on the fit for {count} {of_all}.")
     if count := people["weights_at_bound"].sum():
         found.append(f"A weight is at its bound for {count} {of_all}; their alpha depends on it.")
     if count := tables["models"]["weight"].isna().sum() // 3:

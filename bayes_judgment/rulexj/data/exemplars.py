@@ -93,7 +93,8 @@ class ExemplarRows:
         """The distinct sets, and each unit's place among them."""
         places: dict[bytes, int] = {}
         known: dict[int, int] = {}
-        sets, unit_set = [], []
+        sets: list[ExemplarSet] = []
+        unit_set = []
         for unit, rows in enumerate(self.rows_of_units(columns)):
             if id(rows) not in known:
                 members = self._checked_members(rows, unit, columns, criterion)

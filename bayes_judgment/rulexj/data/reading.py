@@ -26,9 +26,8 @@ from bayes_judgment.rulexj.data.study import Ints, Study, describe_unit
 
 MAX_CUES = 30
 # Formula columns stand beside these in the result tables.
-RESULT_COLUMNS = frozenset(
-    "participant alpha s sigma w0 recall model k n rss nll aic bic weight best sd".split()  # noqa: SIM905
-)
+RESULT_COLUMNS = {"participant", "alpha", "s", "sigma", "w0", "recall", "model", "weight", "best"}
+RESULT_COLUMNS |= {"k", "n", "r", "rss", "nll", "aic", "bic", "sd"}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,191 @@
+"""A fit's predictions for new probes and paired choices, and their scores."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.data import DataError, Selection, Source, Table, check_names
+from bayes_judgment.inference.fit import Fit
+from bayes_judgment.rulexj.analyses import behaviour, forecast
+from bayes_judgment.rulexj.analyses.rows import beside, match_units, read_rows
+from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.prediction import Parameters
+
+MAX_DRAWS = 1000
+
+
+class PredictingFit(Fit):
+    """Predictions from fitted parameters. Bayesian predictions average over up to 1,000 draws.
+
+    Methods that take `data`, `keep` and `drop` use the fitted trials by default. With `keep` they
+    select afresh from the model's whole table, and with `data` from that table.
+    """
+
+    model: RulExJ
+
+    @abstractmethod
+    def unit_parameters(self) -> Parameters:
+        """Parameters in the user's units, shaped (draw, unit). Least squares has one draw."""
+
+    @cached_property
+    def _draws(self) -> Parameters:
+        parameters = self.unit_parameters()
+        total = len(parameters.alpha)
+        return parameters[np.linspace(0, total - 1, min(total, MAX_DRAWS)).astype(int)]
+
+    def _models(self) -> dict[str, Parameters]:
+        """The models that this fit can predict with."""
+        return {self.model.variant.name: self._draws}
+
+    def _fitted(self, name: str | None = None) -> forecast.Fitted:
+        name = name or self.model.variant.name
+        check_names([name], self._models(), "model")
+        return self.model.study, self._models()[name]
+
+    def _with_rivals(self, rivals: Sequence[PredictingFit]) -> dict[str, forecast.Fitted]:
+        fits: dict[str, forecast.Fitted] = {}
+        study = self.model.study
+        for fit in (*rivals, self):
+            other = fit.model.study
+            if not other.units.equals(study.units) or other.coding != study.coding:
+                raise DataError("Rival fits must have the same people, cues and formula columns.")
+            for name in fit._models():
+                fits[name if name not in fits else f"{name} ({len(fits) + 1})"] = fit._fitted(name)
+        return fits
+
+    def _judgments(self, data: Source | None, keep: Any, drop: Any) -> Table:
+        roles = self.model.roles
+        needed = [*roles.participant, *roles.cues, roles.judgment, *self.model.study.within]
+        table = read_rows(self.model, data, keep, drop, needed, [roles.criterion])
+        return behaviour.judged(self.model, table)
+
+    def _choices(
+        self, data: Source, options: tuple, choice: str, keep: Any, drop: Any, extra: list[str]
+    ) -> tuple[Table, forecast.Pairs]:
+        model = self.model
+        first, second = forecast.option_columns(model.study, *options)
+        needed = [*model.roles.participant, *first, *second, choice, *extra]
+        table = read_rows(model, data, keep, drop, needed, model.study.within)
+        table = table.take(~table.is_missing(choice, model.roles.missing))
+        if not len(table):
+            raise DataError(f"The rows have no choices in column {choice!r}.")
+        return table, forecast.Pairs(model, table, [first, second])
+
+    def predict(
+        self, probes: Source | None = None, *, model: str | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """Each person's expected judgment of each probe; a Bayesian fit adds its interval.
+
+        Rows of `probes` that name a participant or a condition go to those people alone. Without
+        `probes`, the table holds the fitted probes, with their mean `judgment` and its `n`.
+        Least squares can also predict with its "rule" or "exemplar" `model`.
+        """
+        study, roles = self.model.study, self.model.roles
+        if probes is None:
+            units, cues = study.pattern_unit, study.pattern_cues
+            observed: dict[str, Any] = {"judgment": study.pattern_mean, "n": study.pattern_count}
+        else:
+            optional = [*roles.participant, *roles.factors]
+            table = read_rows(self.model, probes, None, None, roles.cues, optional)
+            rows, units = match_units(self.model, table)
+            cues, observed = study.coding.encode(table)[rows], {}
+        predicted = forecast.predictions(self._fitted(model), units, cues, level)
+        return beside(forecast.probe_table(study, units, cues), observed | predicted)
+
+    def predict_choices(
+        self,
+        pairs: Source,
+        *,
+        first: Sequence[str] | None = None,
+        second: Sequence[str] | None = None,
+        model: str | None = None,
+    ) -> pd.DataFrame:
+        """Which option of each pair each person should judge higher.
+
+        `first` and `second` name the options' cue columns: by default `<cue>_first` and
+        `<cue>_second`. `p_first` is the probability that the first's expected judgment is higher.
+        """
+        study, roles = self.model.study, self.model.roles
+        columns = forecast.option_columns(study, first, second)
+        optional = [*roles.participant, *roles.factors]
+        table = read_rows(self.model, pairs, None, None, [*columns[0], *columns[1]], optional)
+        matched = forecast.Pairs(self.model, table, columns)
+        result = study.units.iloc[matched.units]
+        for names, option in zip(columns, matched.options, strict=True):
+            written = study.coding.decode(option).values()
+            result = beside(result, dict(zip(names, written, strict=True)))
+        predicted = matched.forecast(self._fitted(model))
+        return beside(result, {"new_patterns": matched.new_patterns} | predicted)
+
+    def score_judgments(
+        self,
+        data: Source | None = None,
+        *,
+        keep: Selection | None = None,
+        drop: Selection | None = None,
+        rivals: Sequence[PredictingFit] = (),
+    ) -> pd.DataFrame:
+        """Per person and model: the mean absolute deviation (`mad`) and `rss` of `n` judgments.
+
+        Least squares scores its three models. A Bayesian fit takes the others as `rivals`.
+        """
+        table = self._judgments(data, keep, drop)
+        return forecast.score_judgments(self.model, self._with_rivals(rivals), table)
+
+    def score_choices(
+        self,
+        data: Source,
+        *,
+        choice: str = "choice",
+        labels: Sequence[Any] = ("first", "second"),
+        first: Sequence[str] | None = None,
+        second: Sequence[str] | None = None,
+        keep: Selection | None = None,
+        drop: Selection | None = None,
+        rivals: Sequence[PredictingFit] = (),
+    ) -> pd.DataFrame:
+        """Per person and model: the share of `n` choices that it predicts (`consistency`).
+
+        `labels` are the values of `choice` that mean the first and the second option.
+        """
+        table, pairs = self._choices(data, (first, second), choice, keep, drop, [])
+        chosen = forecast.chose_first(table, choice, labels)
+        return forecast.score_choices(self._with_rivals(rivals), pairs, chosen)
+
+    def choice_accuracy(
+        self,
+        data: Source,
+        *,
+        choice: str = "choice",
+        labels: Sequence[Any] = ("first", "second"),
+        first: Sequence[str] | None = None,
+        second: Sequence[str] | None = None,
+        correct: str | None = None,
+        keep: Selection | None = None,
+        drop: Selection | None = None,
+    ) -> pd.DataFrame:
+        """Per person and number of `new_patterns` in a pair: the share of right choices.
+
+        The right choice is in the column `correct`, or else is the option to which the model's
+        table gives the higher criterion. Pairs with equal values do not count.
+        """
+        extra = [correct] if correct else []
+        table, pairs = self._choices(data, (first, second), choice, keep, drop, extra)
+        if correct:
+            right = forecast.chose_first(table, correct, labels)[pairs.rows]
+        else:
+            right = behaviour.first_is_higher(self.model, pairs)
+        hits = forecast.chose_first(table, choice, labels)[pairs.rows] == right
+        counts = ~np.isnan(right)
+        return forecast.unit_means(
+            pairs.study,
+            pairs.units[counts],
+            {"accuracy": hits[counts]},
+            new_patterns=pairs.new_patterns[counts],
+        )
