@@ -41,7 +41,7 @@ def _standard_error(nonlinear: Floats, counts: np.ndarray, sigma: float) -> floa
 
 
 def alpha_standard_errors(study: Study, draws: Parameters, sigma: Floats) -> Floats:
-    """Each unit's best possible standard error of α, given its fitted exemplar predictions."""
+    """Each unit's standard error of α, given its fitted exemplar predictions."""
     some, errors = draws[:: max(len(draws.alpha) // 25, 1)], np.empty(len(sigma))
     for unit in range(len(sigma)):
         rows = slice(*study.unit_offsets[unit : unit + 2])
@@ -72,7 +72,7 @@ class DesignCheck:
             if error > UNINFORMATIVE_ERROR
             else "That is enough to tell individuals apart."
         )
-        precision = f"at best {error:.2g}" if error < 10 else "unbounded"
+        precision = f"about {error:.2g}" if error < 10 else "unbounded"
         text = (
             f"The rule's and the exemplars' predictions lie {gap:.3g} apart (root mean square). "
             f"The part that no linear rule can mimic is {nonlinear:.3g}, so the standard error of "
@@ -90,11 +90,13 @@ def check_design(
     repeats: int = 1,
     alphas: Sequence[float] = (0.1, 0.3, 0.5, 0.7, 0.9),
     people: int = 200,
+    weight_bounds: tuple[float, float] | None = None,
     random_seed: int | None = None,
 ) -> DesignCheck:
     """Check a task before running it, for judgments with noise SD `sigma`.
 
-    Each probe is judged `repeats` times. Recovery simulates `people` at each of `alphas`.
+    Each probe is judged `repeats` times. Recovery simulates `people` at each of `alphas`, and
+    fits them by least squares within `weight_bounds`.
     """
     truth = np.repeat(np.asarray(alphas, dtype=float), people)
     simulation = simulate_judgments(
@@ -110,7 +112,9 @@ def check_design(
         step=None,
         random_seed=random_seed,
     )
-    fit = simulation.model(s_max=max(s, 0.5)).fit_mle(progressbar=False)
+    fit = simulation.model(s_max=max(s, 0.5)).fit_mle(
+        weight_bounds=weight_bounds, progressbar=False
+    )
     estimates = fit.participants()["alpha"]
     groups = estimates.groupby(truth)
     recovery = pd.DataFrame(

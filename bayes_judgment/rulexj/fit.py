@@ -54,7 +54,7 @@ class RulExJFit(PredictingFit):
         """The means of a per-person table's `measures`, by model, by condition and overall."""
         if not measures:
             raise DataError("Name the columns to average, as in by_condition(scores, 'mad').")
-        return summaries.by_condition(self.model.study, table, measures)
+        return self.flagged(summaries.by_condition(self.model.study, table, measures))
 
     def anova(self, table: pd.DataFrame, measure: str) -> ClassicalTests:
         """Classical tests of α's formula on another measure: see its `terms()` and `effects()`.
@@ -68,9 +68,8 @@ class RulExJFit(PredictingFit):
         alpha = self._draws.alpha
         p_rule = (alpha > 0.5).mean(axis=0)
         user = np.where(p_rule > 0.5, "rule", "exemplar")
-        return self.model.study.units.assign(
-            alpha=alpha.mean(axis=0), classified_as=user, p_rule=p_rule
-        )
+        columns = {"alpha": alpha.mean(axis=0), "classified_as": user, "p_rule": p_rule}
+        return self.flagged(self.model.study.units.assign(**columns))
 
     def judgment_range(
         self,
@@ -131,7 +130,7 @@ class RulExJFit(PredictingFit):
                 fit.model.study, fit._usable_alpha()
             ).items()
         }
-        return summaries.stability(cells, level)
+        return self._flagged_with(list(named.values()), summaries.stability(cells, level))
 
     def mixing_check(
         self,
@@ -210,10 +209,11 @@ class RulExJFit(PredictingFit):
             )
         error = np.median(alpha_standard_errors(self.model.study, self._draws, self._noise()))
         if self.model.variant.process == "blend" and error > UNINFORMATIVE_ERROR:
-            size = f"at least {error:.2g}" if error < 10 else "unbounded"
+            size = f"about {error:.2g}" if error < 10 else "unbounded"
             notes.append(
                 "The data tell little about any one person's alpha: given the noise and these "
-                f"stimuli, its typical standard error from that person's trials is {size}."
+                f"stimuli, its typical standard error from that person's trials is {size}, on a "
+                "scale from 0 to 1."
             )
         return notes
 

@@ -234,4 +234,4 @@ class RulExJ(Model):
     def _describe_priors(self) -> dict[str, str]:
         from bayes_judgment.rulexj.bayes.priors import model_priors
 
-        return {name: str(prior) for name, prior in model_priors(self).items()}
+        return model_priors(self).describe()

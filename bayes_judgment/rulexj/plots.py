@@ -66,6 +66,7 @@ def extrapolation(study: Study, trials: pd.DataFrame) -> Figure:
         raise DataError("These trials have no criterion values to plot the judgments against.")
     ranges = trials.groupby(["lowest", "highest"])
     panels = [part for _, part in ranges] if ranges.ngroups <= 3 else [trials]
+    panels.sort(key=lambda part: part["cell"].min())
     figure, axes = new_figure(1, len(panels), size=(1.0 + 4.2 * len(panels), 4.6))
     for plot, part in zip(axes[0], panels, strict=True):
         values = part["criterion"]

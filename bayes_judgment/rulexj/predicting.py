@@ -39,6 +39,13 @@ class PredictingFit(Fit):
         total = len(parameters.alpha)
         return parameters[np.linspace(0, total - 1, min(total, MAX_DRAWS)).astype(int)]
 
+    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table, marked if it comes from a fit that has not converged."""
+        return table if self.converged else table.assign(converged=False)
+
+    def _flagged_with(self, others: Sequence[PredictingFit], table: pd.DataFrame) -> pd.DataFrame:
+        return next((fit for fit in others if not fit.converged), self).flagged(table)
+
     def _models(self) -> dict[str, Parameters]:
         """The models that this fit can predict with."""
         return {self.model.variant.name: self._draws}
@@ -96,7 +103,7 @@ class PredictingFit(Fit):
             rows, units = match_units(self.model, table)
             cues, observed = study.coding.encode(table)[rows], {}
         predicted = forecast.predictions(self._fitted(model), units, cues, level)
-        return beside(forecast.probe_table(study, units, cues), observed | predicted)
+        return self.flagged(beside(forecast.probe_table(study, units, cues), observed | predicted))
 
     def predict_choices(
         self,
@@ -121,7 +128,7 @@ class PredictingFit(Fit):
             written = study.coding.decode(option).values()
             result = beside(result, dict(zip(names, written, strict=True)))
         predicted = matched.forecast(self._fitted(model))
-        return beside(result, {"new_patterns": matched.new_patterns} | predicted)
+        return self.flagged(beside(result, {"new_patterns": matched.new_patterns} | predicted))
 
     def score_judgments(
         self,
@@ -136,7 +143,8 @@ class PredictingFit(Fit):
         Least squares scores its three models. A Bayesian fit takes the others as `rivals`.
         """
         table = self._judgments(data, keep, drop)
-        return forecast.score_judgments(self.model, self._with_rivals(rivals), table)
+        scores = forecast.score_judgments(self.model, self._with_rivals(rivals), table)
+        return self._flagged_with(rivals, scores)
 
     def score_choices(
         self,
@@ -156,7 +164,8 @@ class PredictingFit(Fit):
         """
         table, pairs = self._choices(data, (first, second), choice, keep, drop, [])
         chosen = forecast.chose_first(table, choice, labels)
-        return forecast.score_choices(self._with_rivals(rivals), pairs, chosen)
+        scores = forecast.score_choices(self._with_rivals(rivals), pairs, chosen)
+        return self._flagged_with(rivals, scores)
 
     def choice_accuracy(
         self,

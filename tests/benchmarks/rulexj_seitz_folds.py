@@ -58,15 +58,14 @@ def main():
     for model, rows in both.groupby("model"):
         print(
             f"{model}: {len(rows)} folds, {(rows['gain'] < -0.01).sum()} worse and "
-            f"{(rows['gain'] > 0.01).sum()} better by over 0.01; lowest gain {rows['gain'].min():.1e}"
+            f"{(rows['gain'] > 0.01).sum()} better by over 0.01; "
+            f"lowest gain {rows['gain'].min():.1e}"
         )
     agree = both[(both["model"] == "rulexj") & (both["gain"].abs() <= 0.01)]
     identified = agree[agree["alpha_identified"]]
     apart = np.abs(identified["alpha"] - identified["their_alpha"])
     print(f"Likelihoods agree in {len(agree)} folds; alpha is identified in {len(identified)}.")
-    print(
-        f"There alpha differs by at most {apart.max():.4f}, and by over 0.01 in {sum(apart > 0.01)}."
-    )
+    print(f"Alpha differs by at most {apart.max():.4f}, and by over 0.01 in {sum(apart > 0.01)}.")
     columns = ["participant", "stimulus", "alpha", "their_alpha", "gain"]
     print(identified.loc[apart > 0.01, columns].to_string(index=False))
     if (both["gain"] < -0.01).any():

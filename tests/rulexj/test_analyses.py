@@ -184,6 +184,7 @@ class FourDraws(LeastSquaresFit):
         return replace(point, alpha=np.repeat([[0.0], [1], [1], [1]], 10, axis=1))
 
     _models = RulExJFit._models
+    converged = False
 
 
 def test_draws_are_averaged_and_give_intervals(fit):
@@ -195,6 +196,8 @@ def test_draws_are_averaged_and_give_intervals(fit):
     assert found["prediction"].tolist() == pytest.approx(0.75 * rule + 0.25 * memory, abs=1e-2)
     assert set(posterior.classification()["p_rule"]) == {0.75}
     assert posterior.score_judgments(rivals=[fit])["model"].nunique() == 4
+    for table in (found, fit.score_judgments(rivals=[posterior]), fit.stability(posterior)):
+        assert not table["converged"].any()
 
 
 def test_plots_show_the_tables_values_and_literal_labels(fit):
