@@ -30,6 +30,7 @@ _USUAL_COLOURS = {
     "disjunction_y": colour(6),
 }
 _GRID = 240
+_FEW_STIMULI = 60
 _MOST_NAMED_ROWS = 80
 
 
@@ -62,6 +63,7 @@ def draw_decision_space(
 ) -> None:
     """The responses on these answered trials, and the line where P(A) is a half.
 
+    Where a stimulus is repeated, a marker's area is that response's share.
     One dimension is drawn against P(A). Of three or more, the two that the strategy uses (or the
     first two) are drawn, with the others at their means.
     """
@@ -74,13 +76,16 @@ def draw_decision_space(
     probes[:, shown] = np.column_stack([each.ravel() for each in grid])
     p_a = strategy.probability(parameters[None], strategy.view(probes, scale))[0]
 
-    heights = stimuli[:, shown[1]] if len(shown) == 2 else said_a
+    distinct, which = np.unique(stimuli[:, shown], axis=0, return_inverse=True)
     for chosen, label, style in (
         (said_a, "A", {"marker": "o", "facecolors": "none", "edgecolors": colour(0)}),
         (~said_a, "B", {"marker": "+", "color": colour(5)}),
     ):
-        points = stimuli[chosen, shown[0]], heights[chosen]
-        axes.scatter(*points, s=20, linewidths=0.8, alpha=0.7, label=f"Response {label}", **style)
+        share = np.bincount(which, chosen) / np.bincount(which)
+        points, share = distinct[share > 0], share[share > 0]
+        height = points[:, 1] if len(shown) == 2 else np.full(len(points), label == "A")
+        size = share * (60 if len(distinct) <= _FEW_STIMULI else 20)
+        axes.scatter(points[:, 0], height, size, linewidths=0.9, label=f"Response {label}", **style)
     if len(shown) == 1:
         axes.plot(grid[0], p_a, color="black")
     elif p_a.min() < 0.5 < p_a.max():

@@ -9,7 +9,7 @@ from bayes_judgment.bounds.fitters.losses import LINEAR
 from bayes_judgment.bounds.fitters.newton import PRECISE, STEEPEST, best_descent, descend
 
 _SIGMAS = np.array([12.0, 4.0, 1.0, 0.2])
-_ANGLES = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+_ANGLES = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 _SHARP_STARTS = 6
 
 
@@ -30,8 +30,9 @@ def fit_linear(
     theta = np.zeros(rows.shape[1])
     nll = descend(LINEAR, rows, theta, np.inf, PRECISE)
     if np.isfinite(limit):
-        starts = [theta, *_trimmed_fits(rows, theta, nll / -log_ndtr(-limit))]
-        starts += list(_sharp_starts(features, responses))
+        starts = [theta, *_sharp_starts(features, responses)]
+        if len(theta) > 2:  # on one feature, the sharp starts have tried every criterion
+            starts += _trimmed_fits(rows, theta, nll / -log_ndtr(-limit))
         for subset in nested:
             inner = [[i] for i in range(len(subset))] if len(subset) > 1 else []
             start = np.zeros_like(theta)
@@ -75,11 +76,12 @@ def _sharp_starts(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
         normals = np.vstack([np.eye(size), -np.eye(size)])
     along = normals @ features.T
     order = np.argsort(along, axis=1)
-    along = np.take_along_axis(along, order, axis=1)
+    along = np.sort(along, axis=1)
     # Errors, up to a constant, of answering A above each gap between neighbours.
     errors = np.cumsum(np.where(responses, 1.0, -1.0)[order], axis=1)[:, :-1]
     gaps = np.diff(along, axis=1)
     score = np.where(gaps > 0, errors - gaps / (1 + gaps), np.inf).ravel()
-    line, gap = np.divmod(np.argsort(score)[:_SHARP_STARTS], max(len(responses) - 1, 1))
+    fewest = np.argpartition(score, min(_SHARP_STARTS, len(score) - 1))[:_SHARP_STARTS]
+    line, gap = np.divmod(fewest, max(len(responses) - 1, 1))
     bounds = np.column_stack([-along[line, gap] - gaps[line, gap] / 2, normals[line]])
     return (bounds / _SIGMAS[:, None, None]).reshape(-1, size + 1)

@@ -12,6 +12,7 @@ from bayes_judgment.bounds.scale import SIGMA_FLOOR
 STEEPEST = 1 / SIGMA_FLOOR
 #: A descent stops when a further step promises less than this.
 PRECISE = 1e-10
+_ROUGH = 1e-3
 _MAX_STEPS = 200
 
 
@@ -114,20 +115,25 @@ def descend(
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def descend_each(
-    kind: int, rows: np.ndarray, starts: np.ndarray, limit: float, tolerance: float
+def _descend_each(
+    kind: int, rows: np.ndarray, starts: np.ndarray, limit: float, to_beat: float
 ) -> np.ndarray:
-    """:func:`descend` from every row of ``starts``, in place."""
     losses = np.empty(len(starts))
     for i in range(len(starts)):
-        losses[i] = descend(kind, rows, starts[i], limit, tolerance)
+        losses[i] = descend(kind, rows, starts[i], limit, math.inf)  # no step: only the loss
+        if i == 0 or losses[i] < 1.3 * to_beat + 10:
+            losses[i] = descend(kind, rows, starts[i], limit, _ROUGH)
+            to_beat = min(to_beat, losses[i])
     return losses
 
 
 def best_descent(
-    kind: int, rows: np.ndarray, starts: np.ndarray, limit: float
+    kind: int, rows: np.ndarray, starts: np.ndarray, limit: float, to_beat: float = math.inf
 ) -> tuple[np.ndarray, float]:
-    """The lowest point reached from any start, and its loss."""
+    """The lowest point reached from the starts, and its loss.
+
+    After the first, a start is skipped if it is far worse than the best loss known.
+    """
     ends = np.array(starts, dtype=float, order="C")
-    theta = ends[np.argmin(descend_each(kind, rows, ends, limit, 1e-4))]
+    theta = ends[np.argmin(_descend_each(kind, rows, ends, limit, to_beat))]
     return theta, descend(kind, rows, theta, limit, PRECISE)
