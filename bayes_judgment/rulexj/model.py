@@ -46,7 +46,7 @@ class RulExJ(Model):
         alpha: The formula for α, such as "instruction * material".
         s, weights, sigma: Formulas for the other parameters; by default the same as α's.
         covariates: Formula columns that are numbers, not factors.
-        within: Formula columns that vary within people, where fewer than half have several levels.
+        within: Formula columns that vary within people, though not in three quarters of them.
         exemplars_by: The columns, besides the participant, whose levels have their own exemplars.
         levels: The order of a worded cue's levels, lowest first.
         priors: Overrides of the priors that printing the model lists.

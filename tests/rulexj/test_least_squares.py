@@ -228,3 +228,14 @@ def test_the_stored_fits_of_seitz_et_al_are_reached(real_data):
     assert len(both) == 3 * 66 and both["gain"].min() > -0.01
     agree = both[(both["gain"] < 0.01) & (both["model"] == "rulexj") & both["alpha_identified"]]
     assert len(agree) > 55 and (agree["alpha"] - agree["their_alpha"]).abs().max() < 0.01
+
+
+def test_a_rugged_search_does_not_pass_for_an_unidentified_alpha():
+    simulation = bj.simulate_judgments(
+        bj.continuous_task(random_seed=0), people=2, nu=3, random_seed=0
+    )
+    second = simulation.trials[simulation.trials["participant"] == "2"]
+    model = build(second, simulation.exemplars, cues=simulation.cues, attention="tied")
+    fit = model.fit_mle()
+    assert fit.participants()["alpha_identified"].all()
+    assert fit.score_judgments()["rss"].tolist() == pytest.approx(fit.models()["rss"].tolist())

@@ -112,6 +112,7 @@ BAD_INPUT = {
         TRIALS,
         {"exemplars": pd.concat([EXEMPLARS, EXEMPLARS[:1].assign(criterion=99)])},
     ),
+    "is 1 or 2 in the trials, but 0 or 1": (TRIALS.assign(cue1=TRIALS["cue1"] + 1), {}),
     "two must differ": (TRIALS, {"exemplars": EXEMPLARS.assign(criterion=5)}),
     "cue 'cue3' never varies": (TRIALS.assign(cue3=1), {}),
     "'cue1', 'cue4' are collinear": (TRIALS.assign(cue4=1 - TRIALS["cue1"]), {}),

@@ -21,6 +21,7 @@ from bayes_judgment.rulexj.prediction import (
 if TYPE_CHECKING:
     from bayes_judgment.rulexj.model import RulExJ
 
+_MOST_SIMILARITIES = 4_000_000  # held in memory at once
 # A fitted model: its study, and parameters shaped (draw, unit).
 type Fitted = tuple[Study, Parameters]
 
@@ -37,9 +38,12 @@ def _draws(fitted: Fitted, unit: int, probes: Floats) -> Floats:
     study, parameters = fitted
     learned = study.exemplar_sets[study.unit_set[unit]]
     distinct, place = np.unique(probes, axis=0, return_inverse=True)
-    return expected_judgment(
-        parameters[:, unit], distinct, learned.cues, learned.criterion, study.cue_unit
-    )[:, place]
+    own, size = parameters[:, unit], len(parameters.alpha) * len(distinct) * len(learned.cues)
+    parts = [
+        expected_judgment(own, some, learned.cues, learned.criterion, study.cue_unit)
+        for some in np.array_split(distinct, 1 + size // _MOST_SIMILARITIES)
+    ]
+    return np.hstack(parts)[:, place]
 
 
 def predictions(

@@ -99,7 +99,7 @@ def _fit_group(
         )
     else:
         both = solver.solve(means, counts, np.array(bounds.alpha), (memory.parameters,))
-        identified = _alpha_is_identified(solver, means, counts, both, rounding)
+        identified = _challenge_alpha(solver, means, counts, both, rounding)
 
     full_rank = dependent_cues(probes, study.cues) is None
     # s matters only where some probe's exemplars differ in their distance.
@@ -132,18 +132,35 @@ def _fit_group(
     return {name: np.concatenate([part[name] for part in columns]) for name in columns[0]}
 
 
-def _alpha_is_identified(
+def _challenge_alpha(
     solver: Solver, means: Floats, counts: Floats, best: Solution, rounding: Floats
 ) -> np.ndarray:
-    """Refit with α held away from its estimate, on either side."""
+    """Whether α is identified: refit with it held away from its estimate, on either side.
+
+    With attention that differs between cues this can find a better fit, which then replaces
+    `best` and is challenged in turn.
+    """
     low, high = solver.bounds.alpha
-    alpha = best.parameters.alpha
-    identified = np.ones(len(alpha), dtype=bool)
-    for ends in ((low, alpha - ALPHA_RESOLUTION), (alpha + ALPHA_RESOLUTION, high)):
-        held = np.column_stack(np.broadcast_arrays(*ends))
-        rows = np.flatnonzero(held[:, 0] <= held[:, 1])
-        if len(rows):
+    identified, unsettled = np.ones((2, len(means)), dtype=bool)
+    while unsettled.any():
+        alpha, improved = best.parameters.alpha.copy(), np.zeros_like(unsettled)
+        identified |= unsettled
+        for ends in ((low, alpha - ALPHA_RESOLUTION), (alpha + ALPHA_RESOLUTION, high)):
+            held = np.column_stack(np.broadcast_arrays(*ends))
+            rows = np.flatnonzero(unsettled & (held[:, 0] <= held[:, 1]))
+            if not len(rows):
+                continue
             starts = (best.parameters[rows],)
             rival = solver.solve(means[rows], counts[rows], held[rows], starts, quick=True)
-            identified[rows] &= rival.misfit > best.misfit[rows] * (1 + 1e-10) + rounding[rows]
+            gain, margin = best.misfit[rows] - rival.misfit, 1e-10 * rival.misfit + rounding[rows]
+            identified[rows] &= gain < -margin
+            better = gain > margin
+            if better.any():
+                won, starts = rows[better], (rival.parameters[better],)
+                freed = solver.solve(means[won], counts[won], np.array([low, high]), starts, True)
+                # Rounding must not undo the gain, or this could go on for ever.
+                gained = freed.misfit < (best.misfit[rows] - margin)[better]
+                best.adopt(won[gained], freed, gained)
+                improved[won[gained]] = True
+        unsettled = improved
     return identified

@@ -28,6 +28,13 @@ class Solution:
     parameters: Parameters
     misfit: Floats
 
+    def adopt(self, rows: np.ndarray, other: Solution, chosen: np.ndarray) -> None:
+        """Overwrite `rows` with the `chosen` rows of another solution."""
+        self.misfit[rows] = other.misfit[chosen]
+        for name, values in vars(self.parameters).items():
+            if isinstance(values, np.ndarray):
+                values[rows] = getattr(other.parameters, name)[chosen]
+
 
 @cache
 def _screening_set(width: int) -> tuple[Floats, np.ndarray]:

@@ -9,6 +9,8 @@ from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
 from bayes_judgment.rulexj.variant import Variant
 
+MAX_COMPARISONS = 20_000_000
+
 
 def dependent_cues(probes: Floats, names: list[str]) -> str | None:
     """What is wrong, in words, if a cue is constant or follows from the others."""
@@ -56,6 +58,13 @@ def check_study(study: Study, variant: Variant, judgment: str) -> None:
         raise DataError(
             f"Too few distinct probes: {listing(study.within)} changes almost from trial to trial. "
             "A formula's columns must describe people, or whole stretches of their trials."
+        )
+    learned = np.array([exemplars.cues.size for exemplars in study.exemplar_sets])
+    comparisons = np.diff(study.unit_offsets) * learned[study.unit_set]
+    if comparisons.max() > MAX_COMPARISONS:
+        raise DataError(
+            f"For {study.unit_name(int(comparisons.argmax()))}, probes × exemplars × cues is "
+            f"{comparisons.max():,}, past the limit of {MAX_COMPARISONS:,}."
         )
     for place, exemplars in enumerate(study.exemplar_sets):
         if variant.process != "rule" and not np.ptp(exemplars.criterion):

@@ -69,3 +69,16 @@ def code_cues(
                 f"any slip, or give their order with levels={{{cue!r}: [...]}}."
             )
     return CueCoding(names, ordered, unordered)
+
+
+def check_same_codes(coding: CueCoding, probes: Table, exemplars: Table) -> None:
+    """Refuse a two-level cue that the trials and a table of exemplars code differently."""
+    columns = zip(coding.names, coding.encode(probes).T, coding.encode(exemplars).T, strict=True)
+    for cue, judged, learned in columns:
+        first, second = (np.unique(values).tolist() for values in (judged, learned))
+        if cue not in coding.levels and len(first) == len(second) == 2 and first != second:
+            raise DataError(
+                f"Cue {cue!r} is {first[0]:g} or {first[1]:g} in the trials, but {second[0]:g} or "
+                f"{second[1]:g} in the exemplars. Code both alike or, if these are different "
+                f"levels, list them all in levels={{{cue!r}: [...]}}."
+            )

@@ -120,7 +120,8 @@ class ExemplarRows:
                 criterion,
                 f"differs from {self.table.text(criterion)[first]!r}, the criterion of the same "
                 f"stimulus in {self.table.where(first)}. An exemplar of {name} can have only one "
-                "value. If conditions have their own exemplars, name the column in `exemplars_by`.",
+                "value. Is a cue missing from `cues`? If conditions have their own exemplars, name "
+                "the column in `exemplars_by`.",
             )
         return members
 

@@ -20,7 +20,7 @@ from bayes_judgment.data import (
     select_rows,
 )
 from bayes_judgment.inference.formula import Design, formula_columns
-from bayes_judgment.rulexj.data.cues import code_cues
+from bayes_judgment.rulexj.data.cues import check_same_codes, code_cues
 from bayes_judgment.rulexj.data.exemplars import ExemplarRows, match_keys, person_keys
 from bayes_judgment.rulexj.data.study import Ints, Study, describe_unit
 
@@ -107,6 +107,8 @@ def build_study(
         candidates = [column for column in candidates if column not in (selection or {})]
         by += rows.within_person_keys(by, candidates, stated=selection is None)
     sets, unit_set = rows.assign(by, roles.criterion)
+    if selection is None:
+        check_same_codes(coding, table, shown)
 
     probes, trial_probe = np.unique(coding.encode(table), axis=0, return_inverse=True)
     patterns, trial_pattern = np.unique(trial_unit * len(probes) + trial_probe, return_inverse=True)
@@ -143,7 +145,7 @@ def _find_units(trials: Trials, roles: Roles) -> tuple[pd.DataFrame, Ints, list[
         levels = np.unique(values) if numeric else sorted(set(values), key=natural_key)
         columns[column], ranks[column] = values, pd.Index(levels).get_indexer(values)
         varies = pd.Series(ranks[column]).groupby(trials.person).nunique() > 1
-        if varies.mean() >= 0.5 or (varies.any() and column in roles.within):
+        if varies.mean() >= 0.75 or (varies.any() and column in roles.within):
             within.append(column)
         elif varies.any():  # a slip or a reused id, more likely than a within-person factor
             try:
