@@ -53,6 +53,8 @@ def fit(
 ) -> None:
     """Fit a study, and write its tables, saved fit and report."""
     from bayes_judgment.loading import call_name
+    from bayes_judgment.report.sections import Section
+    from bayes_judgment.report.text import as_text
     from bayes_judgment.studies.results import ResultsFolder
     from bayes_judgment.studies.study_file import read_study
 
@@ -61,7 +63,8 @@ def fit(
     folder = ResultsFolder(out, overwrite, inputs=[study, *described.files()])
     result = described.fit(method, seed)
     names = folder.write(result)
-    print(f"{result.model}\n\n{result}\n\nWrote to {out}: {', '.join(names)}")
+    print(as_text(Section(study.name, [result.model.overview()])))
+    print(f"\n{result}\n\nWrote to {out}: {', '.join(names)}")
     if not result.converged:
         print("The fit has not converged: see the report's diagnostics.", file=sys.stderr)
         raise typer.Exit(NOT_CONVERGED)

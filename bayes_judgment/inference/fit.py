@@ -141,10 +141,18 @@ class Fit(ABC):
             *(Section(each.title, [*alerts, *each.items]) for each in sections if each.items),
             Section(
                 "Rows left out",
-                [self.model.counts(), Listing("", left_out) if len(left_out) else "None."],
+                [
+                    self.model.counts(),
+                    Listing("", left_out) if len(left_out) else "No row was left out.",
+                ],
             ),
-            Section("Methods", [self.methods(), *references, self.model.describe() | record]),
+            Section("Methods", [self.methods(), *references, self._settings_used() | record]),
         ]
+
+    def _settings_used(self) -> Facts:
+        facts = self.model.describe().items()
+        has_priors = self.method == "bayes"
+        return {name: each for name, each in facts if has_priors or not name.startswith("Priors")}
 
     def __repr__(self) -> str:
         return as_text(self._summary())

@@ -79,13 +79,16 @@ class Model(ABC):
             facts["Participants with no trial left"] = listing(self.trials.lost)
         return facts
 
-    def _section(self) -> Section:
+    def overview(self) -> Facts:
+        """The counts, and a line for each reason that rows were left out."""
         reasons = [
             f"{entry.rows:,}: {entry.reason}; first in {entry.first}"
             for entry in self.trials.ledger
         ]
-        facts = self.counts() | {"Rows left out": reasons or "none"} | self.describe()
-        return Section(f"{self.title} model", [facts])
+        return self.counts() | {"Rows left out": reasons or "none"}
+
+    def _section(self) -> Section:
+        return Section(f"{self.title} model", [self.overview() | self.describe()])
 
     def __repr__(self) -> str:
         return as_text(self._section())
