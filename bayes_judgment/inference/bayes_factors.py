@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ import pandas as pd
 from scipy import linalg, stats
 from scipy.special import logsumexp
 
+from bayes_judgment.data import DataError
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.priors import Prior
 from bayes_judgment.inference.target import Target
@@ -29,6 +31,7 @@ BOUNDS = (10.0, 30.0, 100.0, 300.0, 1000.0)
 COLUMNS = ["parameter", "kind", "label", "bf10", "bf10_error", "bf10_is_bound"]
 _GOOD_ENOUGH = 0.02
 _BATCH = 250
+_LEAST_REWEIGHTED_DRAWS = 100
 
 
 def _log_prior_at_zero(prior: Prior, rows: np.ndarray) -> float:
@@ -128,3 +131,35 @@ def design_evidence(
                 known[space] = bayes_factor(run, blocks, effects)
             records.append((parameter, kind, label, *known[space]))
     return pd.DataFrame(records, columns=COLUMNS).astype({"bf10": float, "bf10_is_bound": bool})
+
+
+def rescaled_bayes_factors(
+    terms: pd.DataFrame,
+    design: Design,
+    blocks: Sequence[tuple[Prior, np.ndarray]],
+    scales: Sequence[float],
+) -> pd.DataFrame:
+    """The Bayes factors in `terms` if one term's prior at a time were stretched by each scale.
+
+    `blocks` pairs each prior with the draws of its coefficients. The null model does not change,
+    and the other's evidence changes by the posterior mean of the ratio of the priors.
+    """
+    if not len(scales) or not all(isinstance(scale, Real) and 0 < scale < 1e6 for scale in scales):
+        raise DataError(f"`scales` must be a list of numbers above 0, not {scales!r}.")
+    records = []
+    for term in terms.itertuples():
+        for scale in scales:
+            log_ratio = np.zeros(len(blocks[0][1]))
+            for prior, draws in blocks:
+                effects = draws[..., design.terms[term.label] - 1].reshape(len(draws), -1)
+                law, centre = prior.distribution, prior.parameters.get("mu", 0.0)
+                stretched = law.logpdf(centre + (effects - centre) / scale) - math.log(scale)
+                log_ratio += (stretched - law.logpdf(effects)).sum(axis=1)
+            effective = np.exp(2 * logsumexp(log_ratio) - logsumexp(2 * log_ratio))
+            change = np.exp(logsumexp(log_ratio)) / len(log_ratio)
+            is_known = scale == 1 or effective >= _LEAST_REWEIGHTED_DRAWS
+            bf10 = term.bf10 * change if is_known else math.nan
+            records.append(
+                (term.parameter, term.label, scale, bf10, term.bf10_is_bound and is_known)
+            )
+    return pd.DataFrame(records, columns=["parameter", "term", "scale", "bf10", "bf10_is_bound"])

@@ -1,0 +1,1 @@
+"""The hierarchical Bayesian RulEx-J model."""

@@ -1,0 +1,118 @@
+"""The arrays that the compiled density reads."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+
+_SETTINGS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
+compiled = njit(**_SETTINGS)
+internal = njit(**_SETTINGS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+# A layer is one quantity with a formula. The weights follow, and then the attention contrasts.
+ALPHA, S, SIGMA, RECALL, PERFECT_RULE, PERFECT_MEMORY, WEIGHTS = range(7)
+# Columns of `Hierarchy.places`.
+INTERCEPT, EFFECTS, N_EFFECTS, PERSON_SD, PERSON_RAW, UNIT_SD, UNIT_RAW = range(7)
+ABSENT = -1
+BLEND, RULE, EXEMPLAR, MIXTURE = range(4)
+EQUAL, FREE, TIED = range(3)
+STUDENT_NU = 4.0  # the distribution function in `trials.py` is particular to this value
+PERFECT_NOISE = 2.0  # the half-normal scale of a perfect responder's σ, in noise floors
+
+
+class Centring(NamedTuple):
+    """A normal sketch of what the data say about each value: its precision, and that times its mean.
+
+    It chooses the coordinates that the sampler moves in and has no effect on the posterior. Zero
+    gives the non-centred form, and a high precision the centred one.
+    """
+
+    precision: np.ndarray
+    pull: np.ndarray
+
+
+class Hierarchy(NamedTuple):
+    places: np.ndarray  # (layer, column): positions in theta
+    design: np.ndarray  # (layer, effect, unit)
+    person: np.ndarray  # (unit)
+    person_share: np.ndarray  # (unit): 1 / the person's number of units
+    perfect: np.ndarray  # (layer, unit): the bound that a perfect responder lies at, ±1, or 0
+    people: Centring  # (layer, person)
+    units: Centring  # (layer, unit)
+
+
+class Memory(NamedTuple):
+    """Each probe's exemplars. With equal attention, those at one distance form a single entry."""
+
+    distance: np.ndarray  # (probe, entry, cue, unit); with equal attention one "cue", nearest first
+    count: np.ndarray  # (probe, entry, unit)
+    criterion: np.ndarray  # (probe, entry, unit): the entry's mean
+    attention_basis: np.ndarray  # (cue, contrast)
+    s_max: float
+
+
+class Probes(NamedTuple):
+    """Judgments as one weighted mean per probe. Units with fewer probes are padded with weight 0.
+
+    Under normal noise these are sufficient. Otherwise they only whiten the weights.
+    """
+
+    cues: np.ndarray  # (probe, weight, unit), the intercept's 1 first
+    weight: np.ndarray  # (probe, unit)
+    mean: np.ndarray  # (probe, unit)
+    anchor: np.ndarray  # (probe, unit): typical exemplar judgments, for whitening tied weights
+    gram: np.ndarray  # (weight, weight, unit)
+    scatter: np.ndarray  # (unit): the sum of squares around the means
+    count: np.ndarray  # (unit)
+
+
+class Trials(NamedTuple):
+    """The distinct judgments of each probe."""
+
+    probe: np.ndarray
+    unit: np.ndarray
+    judgment: np.ndarray  # at an end of the scale: where the values that round to that end begin
+    count: np.ndarray
+    side: np.ndarray  # -1 at the scale's lower end, 1 at its upper end, otherwise 0
+    recalled: np.ndarray  # the log-likelihood under direct recall; NaN for a new probe
+    is_student: bool
+
+
+class Data(NamedTuple):
+    hierarchy: Hierarchy
+    memory: Memory
+    probes: Probes
+    trials: Trials
+    process: int
+    attention: int
+    floor: float  # the noise SD that rounding alone gives
+    pooled_weights: np.ndarray  # (weight)
+    cell: np.ndarray  # (unit): the cell of the weights' formula
+    cell_share: np.ndarray  # (cell): 1 / its number of units
+
+
+@internal
+def normal_cdf(z: float) -> float:
+    return 0.5 * math.erfc(-z / math.sqrt(2.0))
+
+
+@internal
+def normal_pdf(z: float) -> float:
+    return math.exp(-0.5 * z * z) / math.sqrt(2.0 * math.pi)
+
+
+@internal
+def sum_of_logs(values: np.ndarray) -> float:
+    """Takes one logarithm per eight values, since logarithms are much of the kernel's cost."""
+    total, product = 0.0, 1.0
+    for i in range(len(values)):
+        product *= values[i]
+        if i % 8 == 7:
+            total, product = total + math.log(product), 1.0
+    return total + math.log(product)

@@ -1,0 +1,78 @@
+"""The priors of the hierarchical model. Judgments and cues are standardised, so units don't matter."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
+
+if TYPE_CHECKING:
+    from bayes_judgment.rulexj.model import RulExJ
+
+
+@dataclass(frozen=True)
+class Family:
+    """Parameters that share a formula, a link and priors: `<name>_intercept`, `<name>_sd`, ..."""
+
+    name: str
+    formula: str
+    scale: str  # what the priors are about
+    intercept: tuple[float, float] = (0.0, 1.0)
+    effect: float = 1.0
+    sd: float | None = 1.0
+    dims: tuple[str, ...] = ()
+
+
+ALPHA = Family("alpha", "alpha", "probit(alpha)")
+S = Family("s", "s", "probit(s / s_max)")
+SIGMA = Family("sigma", "sigma", "log(sigma / SD of the judgments)", intercept=(-1.0, 1.5))
+RECALL = Family("recall", "s", "probit(recall)")
+PERFECT = Family(
+    "perfect", "alpha", "probit(share of perfect responders)", sd=None, dims=("perfect_by",)
+)
+WEIGHTS = Family(
+    "weights",
+    "weights",
+    "mean alpha x (standardised weight - its pooled estimate)",
+    effect=0.5,
+    sd=0.5,
+    dims=("weight",),
+)
+ATTENTION = Family(
+    "attention", "s", "log attention contrasts", effect=0.5, sd=0.5, dims=("attention_contrast",)
+)
+
+
+def families(model: RulExJ) -> list[Family]:
+    """Those that the model's variant has."""
+    variant = model.variant
+    has_alpha = variant.process in ("blend", "mixture")
+    present = {
+        ALPHA: has_alpha,
+        S: variant.process != "rule" and variant.attention != "tied",
+        SIGMA: True,
+        RECALL: variant.recall,
+        WEIGHTS: variant.process != "exemplar" or variant.attention == "tied",
+        ATTENTION: variant.attention == "free" and len(model.study.cues) > 1,
+        PERFECT: has_alpha,
+    }
+    return [family for family, is_present in present.items() if is_present]
+
+
+def model_priors(model: RulExJ) -> Priors:
+    """The model's priors by name, with the user's overrides."""
+    study, slots = model.study, {}
+    for family in families(model):
+        name, scale = family.name, family.scale
+        slots[f"{name}_intercept"] = PriorSlot(Prior("Normal", family.intercept), f"mean {scale}")
+        if study.designs[family.formula].terms:
+            effect = Prior("Normal", (0.0, family.effect))
+            slots[f"{name}_difference"] = PriorSlot(effect, "between two levels, or per SD")
+        if family.sd is not None:
+            spread, positive = Prior("HalfNormal", (family.sd,)), (0.0, math.inf)
+            slots[f"{name}_sd"] = PriorSlot(spread, "between people", positive)
+            if study.within:
+                slots[f"{name}_within_sd"] = PriorSlot(spread, "between a person's cells", positive)
+    return Priors(slots, model.priors)

@@ -1,0 +1,70 @@
+"""Fit the hierarchical model with PyMC."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pymc as pm
+
+from bayes_judgment.inference import sampling
+from bayes_judgment.inference.bayes_factors import design_evidence
+from bayes_judgment.inference.options import SamplerOptions
+from bayes_judgment.inference.posterior import PRIOR_DRAWS
+from bayes_judgment.inference.pymc_model import build_model
+from bayes_judgment.rulexj.bayes import draws, priors, tuning
+from bayes_judgment.rulexj.bayes.fit import BayesRulExJFit
+from bayes_judgment.rulexj.bayes.layout import Layout
+from bayes_judgment.rulexj.bayes.predictive import Observation
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bayes_judgment.rulexj.model import RulExJ
+
+
+def build_pymc_model(model: RulExJ) -> pm.Model:
+    """The model in its non-centred form. `fit_bayes` samples it in coordinates tuned to the data."""
+    return build_model(Layout.of(model).target)
+
+
+def sample_posterior(layout: Layout, options: SamplerOptions) -> sampling.Run:
+    start, retune = tuning.rough(layout), partial(tuning.retune, layout)
+    return sampling.sample(
+        retune(start, sampling.pilot(start, options)),
+        lambda target, theta: draws.reported(layout, target, theta, options.generator("weights")),
+        options,
+        retune,
+    )
+
+
+def _evidence(layout: Layout, run: sampling.Run) -> pd.DataFrame:
+    # The weights are left out: their prior is on α·w, so its null is not "equal weights".
+    tests = {
+        family.name: (layout.design(family), [f"{family.name}_difference"])
+        for family in layout.families
+        if family not in (priors.WEIGHTS, priors.PERFECT)
+    }
+    if priors.PERFECT in layout.families:
+        tests["alpha"][1].append("perfect_difference")
+    return design_evidence(run, tests)
+
+
+def fit_bayes(model: RulExJ, **given: Any) -> BayesRulExJFit:
+    options, layout = SamplerOptions.of(**given), Layout.of(model)
+    run = sample_posterior(layout, options)
+    observation = Observation(model.study, model.variant, layout.scaling.floor)
+    groups = observation.data_groups()
+    if options.predictive:
+        rng, generative = options.generator("predictive"), tuning.uninformed(layout)
+        theta = generative.prior_draws(PRIOR_DRAWS, rng)[None]
+        groups["prior"] = draws.reported(layout, generative, theta, rng)
+        groups |= observation.predictive_groups(groups["prior"], run.posterior, rng)
+    return BayesRulExJFit(
+        model,
+        options.record(),
+        run.tree(**groups),
+        _evidence(layout, run),
+        run.diagnostics,
+        perfect=layout.perfect.labels,
+    )

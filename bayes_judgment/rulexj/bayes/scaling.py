@@ -1,0 +1,128 @@
+"""What the priors take from the data: units of measurement, and who answered perfectly."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayes_judgment.rulexj.data.study import Study
+from bayes_judgment.rulexj.prediction import Floats, cue_differences, similarity_average
+from bayes_judgment.rulexj.variant import Variant
+
+FLOOR_WITHOUT_STEP = 0.01  # of the judgments' SD
+# Rounding alone passes twice its expected variance in under 1% of people.
+_PERFECT_VARIANCE = 2.0
+_MIN_SPARE_JUDGMENTS = 3
+
+
+def tamed(study: Study) -> Floats:
+    """The judgments, with wild typing slips drawn in so that they cannot set the priors' scale."""
+    learned = [exemplars.criterion for exemplars in study.exemplar_sets]
+    usual = np.concatenate([*learned, np.quantile(study.trial_judgment, [0.1, 0.9])])
+    reach = np.ptp(usual) or np.inf
+    return study.trial_judgment.clip(usual.min() - reach, usual.max() + reach)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Means and SDs that standardise the data, and the rule that fits everyone's judgments best."""
+
+    centre: float
+    spread: float
+    cue_centre: Floats
+    cue_spread: Floats
+    pooled_weights: Floats  # standardised, the intercept first
+    floor: float  # the noise SD that recording adds, in the user's units
+
+    @classmethod
+    def of(cls, study: Study) -> Scaling:
+        judgments, cues = tamed(study), study.pattern_cues[study.trial_pattern]
+        centre, spread = float(judgments.mean()), float(judgments.std())
+        cue_centre, cue_spread = cues.mean(axis=0), cues.std(axis=0)
+        slopes = np.linalg.lstsq((cues - cue_centre) / cue_spread, (judgments - centre) / spread)[0]
+        floor = study.step / math.sqrt(12) or FLOOR_WITHOUT_STEP * spread
+        return cls(centre, spread, cue_centre, cue_spread, np.append(0.0, slopes), floor)
+
+    def judgments(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.spread
+
+    def cues(self, values: Floats) -> Floats:
+        """Standardised, after a column of ones."""
+        return np.column_stack([np.ones(len(values)), (values - self.cue_centre) / self.cue_spread])
+
+    def weights_in_units(self, standardised: Floats) -> tuple[Floats, Floats]:
+        """`w0` and `w` from weights on the last axis."""
+        w = standardised[..., 1:] * (self.spread / self.cue_spread)
+        return self.centre + self.spread * standardised[..., 0] - w @ self.cue_centre, w
+
+
+def remembered(study: Study, s: float) -> Floats:
+    """Each pattern's exemplar judgment under equal attention."""
+    judgments = np.empty(len(study.pattern_unit))
+    for units, patterns in study.layouts:
+        learned = study.exemplar_sets[study.unit_set[units[0]]]
+        differences = cue_differences(study.pattern_cues[patterns[0]], learned.cues)
+        judgments[patterns] = similarity_average(
+            differences @ (1 / study.cue_unit), learned.criterion, s
+        )
+    return judgments
+
+
+@dataclass(frozen=True)
+class Perfect:
+    """The units that the rule, or the nearest exemplars, fit to within the recording step.
+
+    Inside the hierarchy they would inflate its spread until others' posteriors split in two.
+    """
+
+    rule: np.ndarray
+    memory: np.ndarray
+
+    @classmethod
+    def of(cls, study: Study, variant: Variant, scaling: Scaling) -> Perfect:
+        def by_unit(values: Floats) -> Floats:
+            return np.bincount(study.pattern_unit, values)
+
+        def fits(predicted: Floats, parameters: np.ndarray | int) -> np.ndarray:
+            misfit = study.pattern_count * (study.pattern_mean - predicted) ** 2
+            spare = by_unit(study.pattern_count) - parameters
+            allowed = _PERFECT_VARIANCE * scaling.floor**2 * spare
+            return (spare >= _MIN_SPARE_JUDGMENTS) & (by_unit(study.pattern_ss + misfit) <= allowed)
+
+        line, cues = np.empty(len(study.pattern_unit)), scaling.cues(study.pattern_cues)
+        ranks = np.empty(len(study.units))
+        for unit, rows in enumerate(map(slice, study.unit_offsets, study.unit_offsets[1:])):
+            root = np.sqrt(study.pattern_count[rows])
+            weights, _, ranks[unit], _ = np.linalg.lstsq(
+                cues[rows] * root[:, None], study.pattern_mean[rows] * root
+            )
+            line[rows] = cues[rows] @ weights
+        only_trained = by_unit(np.isnan(study.pattern_trained)) == 0
+        # Which exemplar is nearest to a new probe depends on attention, where that is free.
+        can_recall = {"equal": True, "free": only_trained, "tied": False}[variant.attention]
+        can_recall &= ~(only_trained & variant.recall) & (variant.process != "rule")
+        return cls(
+            fits(line, ranks) & (variant.process != "exemplar"),
+            fits(remembered(study, 0.0), 0) & can_recall,
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return [("", "rule", "exemplar", "both")[code] for code in self.rule + 2 * self.memory]
+
+    @property
+    def alpha_sign(self) -> np.ndarray:
+        """1 where α piles up at 1, and -1 at 0. Where both modules fit, α could be anything."""
+        return self.rule.astype(np.int64) - self.memory
+
+    @property
+    def classes(self) -> dict[str, np.ndarray]:
+        """For each class with members: 1 for them, -1 for who could have been one, otherwise 0."""
+        sign = self.alpha_sign
+        signs = {
+            "rule": np.where(sign > 0, 1, -1),
+            "exemplar": np.select([sign < 0, sign == 0], [1, -1]),
+        }
+        return {name: members for name, members in signs.items() if (members > 0).any()}
