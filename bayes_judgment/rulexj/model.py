@@ -149,7 +149,7 @@ class RulExJ(Model):
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> Any:
         """Fit the hierarchical Bayesian model. Sampler options go on to `pm.sample`."""
-        from bayes_judgment.rulexj.bayes.fit import fit_bayes
+        from bayes_judgment.rulexj.bayes.pymc_model import fit_bayes
 
         return fit_bayes(self, random_seed=random_seed, **options)
 

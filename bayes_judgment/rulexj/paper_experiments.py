@@ -55,7 +55,8 @@ def simulate_paper_experiment(
     Experiment 2, training also shows the two extreme patterns, with `feedback` = "no".
     """
     check_names([name], _EXPERIMENTS, "experiment")
-    settings = _EXPERIMENTS[name] | ({"people": people} if people else {})
+    settings = dict(_EXPERIMENTS[name])
+    settings["people"] = people or settings["people"]
     rng = np.random.default_rng(random_seed)
     simulation = simulate_judgments(
         paper_task(), sigma=sigma, repeats=_DRAWS, scale=(0, 100), random_seed=rng, **settings

@@ -234,8 +234,6 @@ def test_a_rugged_search_does_not_pass_for_an_unidentified_alpha():
     simulation = bj.simulate_judgments(
         bj.continuous_task(random_seed=0), people=2, nu=3, random_seed=0
     )
-    second = simulation.trials[simulation.trials["participant"] == "2"]
-    model = build(second, simulation.exemplars, cues=simulation.cues, attention="tied")
-    fit = model.fit_mle()
+    fit = simulation.model(attention="tied").fit_mle()
     assert fit.participants()["alpha_identified"].all()
     assert fit.score_judgments()["rss"].tolist() == pytest.approx(fit.models()["rss"].tolist())
