@@ -16,3 +16,9 @@ autodoc_typehints = "none"
 html_theme = "furo"
 html_title = "bayes_judgment"
 html_show_copyright = False
+
+# What a fit hands to the report is described once, on the base class.
+autodoc_default_options = {
+    "exclude-members": "answer, captions, methods, notes, plots, references, tables, flagged, "
+    "unit_parameters"
+}

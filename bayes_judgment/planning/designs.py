@@ -37,6 +37,11 @@ class Design(ABC):
     def target(self) -> str:
         """The parameter that the effect changes."""
 
+    @property
+    def tested(self) -> str:
+        """The parameter whose Bayes factor speaks to the effect."""
+        return self.target
+
     @abstractmethod
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
         """Simulate `people` in each condition."""
@@ -138,6 +143,10 @@ class IDBMDesign(Design):
     @property
     def target(self) -> str:
         return f"kept_from_{_strategy(self.stages[-1])}"
+
+    @property
+    def tested(self) -> str:
+        return f"switch_to_{_strategy(self.stages[-1])}"
 
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
         *earlier, last = self.stages

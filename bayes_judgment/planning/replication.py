@@ -50,7 +50,7 @@ class Plan:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             try:
                 sample = self.design.sample(which.effect, which.people, rng)
-                outcome = _assess(self._fit(sample.model, rng), sample, self.design.target)
+                outcome = _assess(self._fit(sample.model, rng), sample, self.design)
             except Exception as error:  # whatever stops one fit must not stop the study
                 if sample is not None and isinstance(error, DataError):
                     raise  # the data passed their checks, so the options are at fault
@@ -67,7 +67,8 @@ class Plan:
         return model.fit_mle(**{name: value for name, value in options.items() if name in taken})
 
 
-def _assess(fit: Any, sample: Sample, target: str) -> dict[str, Any]:
+def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
+    target = design.target
     if not fit.converged:
         return {"failure": "The fit did not converge."}
     effects, conditions = fit.effects(level=LEVEL), fit.conditions(level=LEVEL)
@@ -87,7 +88,10 @@ def _assess(fit: Any, sample: Sample, target: str) -> dict[str, Any]:
         ),
         *_person_scores(fit.participants(), sample.people),
     ]
-    evidence = {"bf10": effect.get("bf10", np.nan), "p_value": effect.get("p_value", np.nan)}
+    if fit.method == "bayes":
+        evidence = {"bf10": effects.set_index("parameter").loc[design.tested, "bf10"]}
+    else:
+        evidence = {"p_value": effect["p_value"]}
     return {"failure": None, **contrast, **evidence, "scores": scores}
 
 

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 _CELL = ["effect", "people"]
 _OUTCOMES = ["truth", "mean", "low", "high", "bf10", "p_value"]
 _CAPTIONS = {
-    "power": "Shares of all simulated studies, with `people` in each condition. Columns that end "
+    "power": "Shares of all simulated studies, with so many people in each condition. Columns that end "
     "in _se are standard errors of the simulation.",
-    "recovery": "Estimates against the truth, in the fits that did not fail. `coverage` is the "
-    "share of 95% intervals that hold the truth, and `estimated` the share that had an estimate.",
+    "recovery": "Estimates against the truth, in the fits that did not fail. Coverage is the "
+    "share of 95% intervals that hold the truth, and the last column the share that had an estimate.",
     "failures": "Fits that raised an error, did not converge, or could not estimate the effect.",
 }
 
@@ -136,7 +136,8 @@ class PlanResults:
         return f"Simulated studies of an effect on {self.plan.design.target} ({self.plan.method})"
 
     def _definitions(self) -> str:
-        rule = f"the Bayes factor favours the truth by {self.bayes_factor:g} or more"
+        tested = self.plan.design.tested
+        rule = f"the Bayes factor for {tested} favours the truth by {self.bayes_factor:g} or more"
         return (
             "Detected: the 95% interval excludes zero (a false alarm if the effect is 0). "
             f"Conclusive: {rule if self.plan.method == 'bayes' else 'a true effect is detected'}. "
