@@ -64,8 +64,9 @@ def _term_sentence(term: pd.Series, effects: pd.DataFrame) -> str:
         effect = effects.iloc[0]
         p_value = effect["p_value"]
         test = (
-            f"{effect['contrast']} is {effect['mean']:.2f} (95% CI {effect['low']:.2f} to "
-            f"{effect['high']:.2f}), t({effect['df']:.4g}) = {effect['t']:.2f}, {_p(p_value)}"
+            f"the contrast {effect['contrast']} is {effect['mean']:.2f} "
+            f"(95% CI {effect['low']:.2f} to {effect['high']:.2f}), "
+            f"t({effect['df']:.4g}) = {effect['t']:.2f}, {_p(p_value)}"
         )
     else:
         p_value = term["p_value_gg"]
