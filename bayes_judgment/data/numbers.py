@@ -15,7 +15,8 @@ _MISSING_MARKS = frozenset({".", "-", "--", "---", "\u2013", "\u2014", "?"})
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
 _DECIMAL = {
-    mark: re.compile(rf"[+-]?\d*[{mark}]\d+(e[+-]?\d+)?", re.ASCII | re.IGNORECASE) for mark in ".,"
+    mark: re.compile(rf"[+-]?(\d*|\d+([{other}]\d{{3}})+)[{mark}]\d+([eE][+-]?\d+)?", re.ASCII)
+    for mark, other in {".": ", '", ",": ". '"}.items()
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
 _GROUPED = {
@@ -55,7 +56,7 @@ def parse_numbers(
 
 
 def _parse(text: str, marks: str, is_stated: bool) -> float:
-    if is_stated and _GROUPED[marks].fullmatch(text):
+    if len(marks) == 1 and _GROUPED[marks].fullmatch(text) and (is_stated or marks in text):
         text = re.sub(rf"[^\d+\-{marks}]", "", text)
     if marks == "," and "." not in text:
         text = text.replace(",", ".")

@@ -26,8 +26,9 @@ def cell_text(value: Any) -> str:
 
 
 def fold(value: Any) -> str:
-    """The form in which names and labels are compared: without letter case or extra spaces."""
-    return " ".join(unicodedata.normalize("NFKC", cell_text(value)).casefold().split())
+    """The form in which names and labels are compared: no case, extra spaces or full stop."""
+    text = " ".join(unicodedata.normalize("NFKC", cell_text(value)).casefold().split())
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def natural_key(text: str) -> tuple[list[Any], str]:

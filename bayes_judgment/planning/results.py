@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 _CELL = ["effect", "people"]
 _OUTCOMES = ["truth", "mean", "low", "high", "bf10", "p_value"]
 _CAPTIONS = {
-    "power": "Shares of all simulated studies, with so many people in each condition. Columns that end "
-    "in _se are standard errors of the simulation.",
+    "power": "Shares of all simulated studies. People are counted per condition. Columns that "
+    "end in _se are standard errors of the simulation.",
     "recovery": "Estimates against the truth, in the fits that did not fail. Coverage is the "
-    "share of 95% intervals that hold the truth, and the last column the share that had an estimate.",
+    "share of 95% intervals that hold the truth, and the last column the share that had an "
+    "estimate.",
     "failures": "Fits that raised an error, did not converge, or could not estimate the effect.",
 }
 
