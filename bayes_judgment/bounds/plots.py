@@ -1,7 +1,7 @@
 """Decision spaces, and maps of who used which strategy when. Both kinds of fit draw with these."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,10 @@ _USUAL_COLOURS = {
     "gqc": colour(4),
     "disjunction_x": colour(5),
     "disjunction_y": colour(6),
+}
+_MARKERS: dict[str, dict[str, Any]] = {
+    "A": {"marker": "o", "facecolors": "none", "edgecolors": colour(0)},
+    "B": {"marker": "+", "color": colour(5)},
 }
 _GRID = 240
 _FEW_STIMULI = 60
@@ -77,10 +81,7 @@ def draw_decision_space(
     p_a = strategy.probability(parameters[None], strategy.view(probes, scale))[0]
 
     distinct, which = np.unique(stimuli[:, shown], axis=0, return_inverse=True)
-    for chosen, label, style in (
-        (said_a, "A", {"marker": "o", "facecolors": "none", "edgecolors": colour(0)}),
-        (~said_a, "B", {"marker": "+", "color": colour(5)}),
-    ):
+    for (label, style), chosen in zip(_MARKERS.items(), (said_a, ~said_a), strict=True):
         share = np.bincount(which, chosen) / np.bincount(which)
         points, share = distinct[share > 0], share[share > 0]
         height = points[:, 1] if len(shown) == 2 else np.full(len(points), label == "A")
@@ -141,7 +142,8 @@ def strategy_map(
     height = min(0.15 * len(chosen), 12) + 0.45 * len(cells) + 1.1
     figure, axes = new_figure(len(cells), size=(8, height), sharex=True, height_ratios=sizes)
     for each, cell in zip(axes[:, 0], cells, strict=True):
-        people = sorted(np.flatnonzero(design.unit_cell == cell), key=lambda i: _ending(chosen[i]))
+        people = np.flatnonzero(design.unit_cell == cell).tolist()
+        people.sort(key=lambda person: _ending(chosen[person]))
         image = np.zeros((len(people), width, 4))
         for row, person in enumerate(people):
             image[row, : len(chosen[person])] = palette[chosen[person]]

@@ -21,7 +21,7 @@ def outcomes_by_condition(
     figure, axes = new_figure(1, len(labels), size=(panel * len(labels) + 0.5, 3.6))
     for each, (name, label) in zip(axes.flat, labels.items(), strict=True):
         counts = []
-        for cell in cells:
+        for cell in cells.tolist():
             values = people[name][design.unit_cell == cell].dropna()
             offsets = np.linspace(-0.3, 0.05, len(values))
             each.scatter(cell + offsets, values, 14, colour(cell), marker=marker(cell), alpha=0.6)

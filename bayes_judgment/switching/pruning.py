@@ -13,14 +13,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from bayes_judgment.bounds.comparison import TIE
+from bayes_judgment.bounds.fitters.compiling import compiled, inlined
 from bayes_judgment.bounds.fitters.losses import LINEAR
 from bayes_judgment.bounds.fitters.newton import PRECISE, descend
 
 #: How a strategy is fitted: by counting, by probit regression, or by a call to Python.
 FAIR, BIASED, PROBIT, CALLBACK = range(4)
+# For a plain int, Numba would compile the function that is called all over again.
+_LINEAR = np.int64(LINEAR)
+_START = np.int64(0)
 
 type Callback = Callable[[int, int, int], float]
 
@@ -40,7 +43,7 @@ class Memory(NamedTuple):
     fitted_loss: np.ndarray
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _loss(memory: Memory, callback: Callback, strategy: int, start: int, stop: int) -> float:
     method, n = memory.method[strategy], stop - start
     if method == FAIR:
@@ -51,15 +54,15 @@ def _loss(memory: Memory, callback: Callback, strategy: int, start: int, stop: i
     if method == CALLBACK:
         return callback(strategy, start, stop)
     theta = memory.warm[strategy, min(start, 1), : memory.k[strategy]]
-    loss = descend(np.int64(LINEAR), memory.rows[strategy, start:stop], theta, math.inf, PRECISE)
+    loss = descend(_LINEAR, memory.rows[strategy, start:stop], theta, math.inf, PRECISE)
     if loss < 2:  # a nearly error-free fit is too sharp to start the next one from
         theta.fill(0.0)
     return loss
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _fit_head(memory: Memory, callback: Callback, strategy: int, split: int) -> None:
-    loss = _loss(memory, callback, strategy, np.int64(0), split)
+    loss = _loss(memory, callback, strategy, _START, split)
     memory.head[strategy, split] = loss
     memory.head_exact[strategy, split] = True
     for later in range(split + 1, memory.head.shape[1]):
@@ -68,7 +71,7 @@ def _fit_head(memory: Memory, callback: Callback, strategy: int, split: int) -> 
         memory.head[strategy, later] = loss
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _tighten_head(
     memory: Memory, callback: Callback, strategy: int, split: int, shortest: int
 ) -> None:
@@ -80,7 +83,7 @@ def _tighten_head(
             return
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _tighten_tail(
     memory: Memory, callback: Callback, strategy: int, split: int, stop: int, shortest: int
 ) -> None:
@@ -100,7 +103,7 @@ def _tighten_tail(
         tail[split] = max(tail[split], parts + tail[link])
 
 
-@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+@inlined
 def _cheapest(losses: np.ndarray, at: int, k: np.ndarray, price: float) -> tuple[int, float]:
     """The strategy with the lowest penalised loss at a split, and that loss."""
     best, lowest = 0, math.inf
@@ -111,7 +114,7 @@ def _cheapest(losses: np.ndarray, at: int, k: np.ndarray, price: float) -> tuple
     return best, lowest
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _settle(
     memory: Memory, callback: Callback, split: int, stop: int, shortest: int, to_beat: float
 ) -> float:
@@ -130,7 +133,7 @@ def _settle(
             return before + after + price
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _lowest(memory: Memory, callback: Callback, stop: int, shortest: int, hint: int) -> float:
     """Half the smallest BIC of all basic and switch models."""
     head, tail, k = memory.head, memory.tail, memory.k
@@ -158,7 +161,7 @@ def _lowest(memory: Memory, callback: Callback, stop: int, shortest: int, hint: 
     return lowest
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def winner(
     memory: Memory, callback: Callback, stop: int, shortest: int, hint: int
 ) -> tuple[int, int, int]:

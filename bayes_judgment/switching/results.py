@@ -27,9 +27,10 @@ if TYPE_CHECKING:
 class IDBMFit(ClassicalFit):
     """Each person's switches, as the paper's search finds them.
 
-    The outcomes in `conditions`, `effects` and `terms` are the number of `switches`, the share of
-    people who end in each strategy (`ends_in_glc`), and among those the trial from which they
-    keep it (`kept_from_glc`).
+    The outcomes in `conditions`, `effects` and `terms` are the number of `switches` and, for each
+    strategy, the share who end in it (`ends_in_glc`) and the trial from which it is kept to the
+    end. In `kept_from_glc` someone who ends otherwise counts as their last trial + 1;
+    `kept_from_glc_if_kept` leaves them out.
     """
 
     model: "IDBM"
@@ -60,7 +61,8 @@ class IDBMFit(ClassicalFit):
 
     def participants(self) -> pd.DataFrame:
         """Each person's sequence, and its overall `bic` beside whole-session DBM's best."""
-        return self._participants.join(self._measures.filter(regex="^kept_from_"))
+        kept = self._measures.filter(regex="^kept_from_.*(?<!_if_kept)$")
+        return self._participants.join(kept)
 
     def models(self) -> pd.DataFrame:
         """For each person, the sequence found (`idbm`) and each strategy used throughout.
@@ -153,12 +155,14 @@ class IDBMFit(ClassicalFit):
     def _measures(self) -> pd.DataFrame:
         """Each person's outcomes. No switch in a session too short to show one is not a zero."""
         people = self._participants
+        never = pd.Series(self.model.trials.lengths + 1)
         measures = {"switches": people["switches"].where(self._searched)}
         for name in self.names:
             ends = people["final_strategy"] == name
             measures[f"ends_in_{name}"] = ends.astype(float)
             if (ends & self._searched).any():
-                measures[f"kept_from_{name}"] = people["kept_from"].where(ends & self._searched)
+                kept = people["kept_from"].where(ends, never).where(self._searched)
+                measures |= {f"kept_from_{name}": kept, f"kept_from_{name}_if_kept": kept[ends]}
         return pd.DataFrame(measures).dropna(axis="columns", how="all")
 
     def _find_outcomes(self) -> list[Outcome]:
@@ -190,7 +194,7 @@ class IDBMFit(ClassicalFit):
     def plot_switches(self, strategy: str | None = None) -> "Figure":
         """By condition, the number of switches and the trial from which a strategy is kept.
 
-        The strategy is by default the one that most people end in.
+        That trial is shown for those who end in the strategy: by default the commonest ending.
         """
         strategy = strategy or self._commonest_ending()
         check_names([strategy], self.names, "strategy")
@@ -198,7 +202,7 @@ class IDBMFit(ClassicalFit):
             raise DataError("Every session is too short for a switch to be found.")
         labels = {
             "switches": "Switches",
-            f"kept_from_{strategy}": f"Trial from which {strategy} is kept",
+            f"kept_from_{strategy}_if_kept": f"Trial from which {strategy} is kept",
         }
         shown = {name: label for name, label in labels.items() if name in self._measures}
         conditions = self._group_tables["conditions"]
@@ -220,7 +224,7 @@ class IDBMFit(ClassicalFit):
             text += f"{tally(self.names, endings)}."
             if "switches" in means:
                 text += f" The search found {means['switches']:.2f} switches a person."
-            if (kept := means.get(f"kept_from_{name}")) is not None:
+            if (kept := means.get(f"kept_from_{name}_if_kept")) is not None:
                 text += f" Those who ended in {name} kept it from trial {kept:.0f} on average."
             sentences.append(text)
         gain = self._participants["dbm_bic"] - self._participants["bic"]
@@ -242,7 +246,8 @@ class IDBMFit(ClassicalFit):
     def captions(self) -> dict[str, str]:
         return {
             "conditions": "Means with 95% intervals. kept_from is the trial from which a strategy "
-            "is kept to the end, among the people who end in it.",
+            "is kept to the end. Someone who ends in another counts as their last trial + 1, and "
+            "is left out of the rows marked if_kept.",
             "participants": "Each person's sequence, with its BIC beside whole-session DBM's.",
             "segments": "Each stretch of trials, with its bound in the data's units.",
             "switches": "Each switch model as it was named when found. The next stretch may turn "

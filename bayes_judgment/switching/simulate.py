@@ -170,7 +170,11 @@ def _strategy(stage: Stage, rng: np.random.Generator) -> tuple[Strategy, np.ndar
 
 
 def _draw(value: Varying, rng: np.random.Generator) -> float:
-    return float(rng.uniform(*value) if isinstance(value, Sequence) else value)
+    if not isinstance(value, Sequence):
+        return float(value)
+    if len(value) != 2 or not value[0] <= value[1]:
+        raise DataError(f"Give a number, or a range as (low, high); got {value!r}.")
+    return float(rng.uniform(value[0], value[1]))
 
 
 def _check_chance(name: str, value: float) -> None:

@@ -3,6 +3,7 @@
 Run as `python -m tests.benchmarks.idbm_speed`. Times are CPU seconds on one thread.
 """
 
+import os
 import time
 import tracemalloc
 
@@ -26,26 +27,39 @@ def timed_fit(data):
     return fit, (time.process_time() - start) / len(model.sessions)
 
 
+def literal_search(fit, person):
+    """Whether Table 1's transcription finds this person's switches in `fit`, and its time."""
+    session = fit.model.sessions[person]
+    views = [session.scale().apply(session.stimuli)[session.answered]] * len(fit.strategies)
+    start = time.process_time()
+    final = table_1(fit.strategies, views, session.responses[session.answered] == 1)
+    seconds = time.process_time() - start
+    trials = session.answered.nonzero()[0] + 1
+    literal = [
+        [fit.names[first], fit.names[second], trials[eta - 1]] for first, second, eta in final
+    ]
+    found = fit.switches().query("participant == @session.participant")
+    return found[["before", "after", "trial"]].values.tolist() == literal, seconds
+
+
 def beside_the_literal_search():
-    totals = [0.0, 0.0]
+    our_total = literal_total = 0.0
     for place, (name, noise) in enumerate(CELLS):
         data = simulated(PAPER_SCENARIOS[name], 50, 600, SEED + place, lapse=noise)
         mean = timed_fit(data)[1]
         fit, fast = timed_fit(data[:600])
-        session = fit.model.sessions[0]
-        views = [session.scale().apply(session.stimuli)] * len(fit.strategies)
-        start = time.process_time()
-        final = table_1(fit.strategies, views, session.responses == 1)
-        slow = time.process_time() - start
-        found = fit.switches()[["before", "after", "trial"]].values.tolist()
-        same = found == [[fit.names[first], fit.names[second], eta] for first, second, eta in final]
-        totals = [totals[0] + fast, totals[1] + slow]
+        same, slow = literal_search(fit, 0)
+        our_total, literal_total = our_total + fast, literal_total + slow
         print(
             f"{name}, {noise:.0%} noise: {mean * 1e3:.0f} ms a person. First person: "
             f"{fast * 1e3:.0f} ms, literal {slow:.1f} s, same switches: {same}",
             flush=True,
         )
-    print(f"Ratio over the {len(CELLS)} people: {totals[1] / totals[0]:.0f}")
+    print(f"Ratio over the {len(CELLS)} people: {literal_total / our_total:.0f}")
+    if os.environ.get("BAYES_JUDGMENT_DATA"):
+        fit = bj.datasets.get("edmunds2019_ply22").model().fit_mle()
+        same = [literal_search(fit, person)[0] for person in range(0, 40, 5)]
+        print(f"Edmunds PLY22: the same switches for {sum(same)} of {len(same)} people")
 
 
 def growth():

@@ -10,7 +10,7 @@ import statistics
 from itertools import product
 
 
-def table_1(strategies, views, responses, window=100, run=15, variance=21, shortest=15):
+def table_1(strategies, views, responses, window=100, run=15, variance=21, shortest=30):
     """The Final list, as (first strategy, second strategy, η)."""
     basic = range(len(strategies))
 

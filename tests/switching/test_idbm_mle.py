@@ -68,6 +68,19 @@ def test_condition_effects_are_welch_tests(study):
     assert study.terms().set_index("parameter").p_value["kept_from_glc"] < 0.01
 
 
+def test_people_who_end_in_another_strategy_count_as_never_or_are_left_out():
+    def plan(index, rng):
+        return [bj.Stage("1dx"), bj.Stage("1dy", [80, 120, 999][index])]
+
+    fit = bj.IDBM(simulated(plan, participants=3, trials=200), **COLUMNS).fit_mle()
+    kept = fit.participants().kept_from_1dy
+    assert kept.tolist() == [pytest.approx(80, abs=5), pytest.approx(120, abs=5), 201]
+    means = fit.conditions().set_index("parameter")["mean"]
+    assert means["ends_in_1dy"] == pytest.approx(2 / 3)
+    assert means["kept_from_1dy"] == pytest.approx(kept.mean())
+    assert means["kept_from_1dy_if_kept"] == pytest.approx(kept[:2].mean())
+
+
 def test_a_new_bound_is_a_switch_but_the_strategy_is_kept():
     person = bj.IDBM(simulated(REVERSAL, trials=240), **COLUMNS).fit_mle().participants().iloc[0]
     assert (person.sequence, person.switches, person.switches_between) == ("1dx > 1dx", 1, 0)

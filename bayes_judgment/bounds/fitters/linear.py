@@ -36,9 +36,7 @@ def fit_linear(
         for subset in nested:
             inner = [[i] for i in range(len(subset))] if len(subset) > 1 else []
             start = np.zeros_like(theta)
-            start[[0, *np.add(subset, 1)]] = fit_linear(
-                features[:, subset], responses, limit, inner
-            )[0]
+            start[[0, *np.add(subset, 1)]] = fit_linear(features[:, subset], responses, limit)[0]
             starts.append(start)
         theta, nll = best_descent(LINEAR, rows, np.array(starts), limit)
     steepness = np.linalg.norm(theta[1:])

@@ -12,8 +12,8 @@ Each function adds to ``derivatives``: the Hessian's lower triangle, then the gr
 import math
 
 import numpy as np
-from numba import njit
 
+from bayes_judgment.bounds.fitters.compiling import compiled, inlined
 from bayes_judgment.bounds.fitters.normal import log_cdf
 
 LINEAR, CORNER, BAND = range(3)
@@ -21,13 +21,13 @@ LINEAR, CORNER, BAND = range(3)
 _CERTAIN = 9.0
 
 
-@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+@inlined
 def _clipped_log_cdf(z: float, limit: float) -> tuple[float, float, float]:
     value, slope, curve = log_cdf(min(max(z, -limit), limit))
     return (value, slope, curve) if abs(z) < limit else (value, 0.0, 0.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled
 def _linear(rows: np.ndarray, theta: np.ndarray, limit: float, derivatives: np.ndarray) -> float:
     size = len(theta)
     loss = 0.0
@@ -49,7 +49,7 @@ def _linear(rows: np.ndarray, theta: np.ndarray, limit: float, derivatives: np.n
 type _Terms = tuple[float, float, float, float, float, float]
 
 
-@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+@inlined
 def _corner(z1: float, z2: float, inside: bool, limit: float) -> _Terms:
     """One trial's loss, its slopes in z₁ and z₂, and its curvatures in z₁, z₂ and both."""
     log_1, slope_1, curve_1 = _clipped_log_cdf(z1, limit)
@@ -63,7 +63,7 @@ def _corner(z1: float, z2: float, inside: bool, limit: float) -> _Terms:
     return -math.log(outside), g1, g2, h11, h22, g1 * (slope_2 + g2)
 
 
-@njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+@inlined
 def _band(z1: float, z2: float, inside: bool, least: float) -> _Terms:
     """As :func:`_corner`. The probability stays between ``least`` and 1 - ``least``."""
     if z1 + z2 <= 0:
@@ -78,7 +78,7 @@ def _band(z1: float, z2: float, inside: bool, least: float) -> _Terms:
     return -math.log(p), g1, g2, g1 * (g1 - z1), g2 * (g2 - z2), g1 * g2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def evaluate(
     kind: int, rows: np.ndarray, theta: np.ndarray, limit: float, derivatives: np.ndarray
 ) -> float:

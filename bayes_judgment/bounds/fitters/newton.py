@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from bayes_judgment.bounds.fitters.compiling import compiled
 from bayes_judgment.bounds.fitters.losses import LINEAR, evaluate
 from bayes_judgment.bounds.scale import SIGMA_FLOOR
 
@@ -16,7 +16,7 @@ _ROUGH = 1e-3
 _MAX_STEPS = 200
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _factorize(hessian: np.ndarray, first_slope: int, pull: float, lower: np.ndarray) -> None:
     """Cholesky factor of the Hessian plus ``pull`` on the slopes' diagonal.
 
@@ -33,7 +33,7 @@ def _factorize(hessian: np.ndarray, first_slope: int, pull: float, lower: np.nda
                 lower[a, b] = total / lower[b, b]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _solve(lower: np.ndarray, vector: np.ndarray) -> float:
     """Replace v by H⁻¹v, and return v'H⁻¹v."""
     size = len(vector)
@@ -50,7 +50,7 @@ def _solve(lower: np.ndarray, vector: np.ndarray) -> float:
     return norm
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _step(
     derivatives: np.ndarray,
     theta: np.ndarray,
@@ -81,7 +81,7 @@ def _step(
     return gain
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def descend(
     kind: int, rows: np.ndarray, theta: np.ndarray, limit: float, tolerance: float
 ) -> float:
@@ -114,7 +114,7 @@ def descend(
     return loss
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _descend_each(
     kind: int, rows: np.ndarray, starts: np.ndarray, limit: float, to_beat: float
 ) -> np.ndarray:

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from scipy.special import log_ndtr
+
+from bayes_judgment.bounds.fitters.compiling import inlined
 
 _REACH = 37
 _PER_UNIT = 32
@@ -26,7 +27,7 @@ def _taylor_table() -> np.ndarray:
 _TABLE = _taylor_table()
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+@inlined
 def log_cdf(z: float) -> tuple[float, float, float]:
     """log Φ(z) with its first and second derivatives."""
     if z > _REACH:
