@@ -279,7 +279,7 @@ class IDBMFit(ClassicalFit):
             )
         if self._participants["switches"].any():
             notes.append(
-                "This search often gives a false switch to someone who keeps one strategy but "
+                "This search usually gives a false switch to someone who keeps one rule but "
                 "lapses now and then. The Bayesian fit allows for lapses."
             )
         return notes

@@ -36,7 +36,8 @@ def fit_linear(
         for subset in nested:
             inner = [[i] for i in range(len(subset))] if len(subset) > 1 else []
             start = np.zeros_like(theta)
-            start[[0, *np.add(subset, 1)]] = fit_linear(features[:, subset], responses, limit)[0]
+            smaller, _ = fit_linear(features[:, subset], responses, limit, inner)
+            start[[0, *np.add(subset, 1)]] = smaller
             starts.append(start)
         theta, nll = best_descent(LINEAR, rows, np.array(starts), limit)
     steepness = np.linalg.norm(theta[1:])
