@@ -1,7 +1,7 @@
 """What the maximum-likelihood fits of DBM and iDBM share: their tests between conditions."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -79,6 +79,13 @@ class ClassicalFit(Fit):
         if self.model.design.terms:
             tables |= {"effects": self.effects(), "terms": self.terms()}
         return tables
+
+    def _cells(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each cell that has people: words to follow a noun, and who is in it."""
+        design = self.model.design
+        for cell in np.unique(design.unit_cell):
+            levels = ", ".join(f"{name} = {design.cells[name][cell]}" for name in design.factors)
+            yield f" with {levels}" if levels else "", design.unit_cell == cell
 
     def _who(self, person: int) -> dict[str, Any]:
         """A person's id and conditions, to begin a row of a table."""

@@ -149,13 +149,12 @@ class DBMFit(ClassicalFit):
         return ", ".join(self.model.block_columns), ticks
 
     def answer(self) -> list[str]:
-        design, last = self.model.design, self._winners[:, -1]
+        last = self._winners[:, -1]
         when = f"In {self.model.blocks[-1].name}, the" if len(self.model.blocks) > 1 else "The"
         return [
-            f"{when} best-fitting strategy{f' in {label}' if design.factors else ''} was "
-            f"{tally(self.names, winners)}."
-            for cell, label in enumerate(design.cell_labels)
-            if len(winners := last[(design.unit_cell == cell) & (last >= 0)])
+            f"{when} best-fitting strategy{where} was {tally(self.names, winners)}."
+            for where, inside in self._cells()
+            if len(winners := last[inside & (last >= 0)])
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -45,6 +45,7 @@ class ShareTests(ClassicalTests):
         from scipy.stats import fisher_exact
 
         table = super().effects(level)
+        table.loc[table["t"].isna(), ["low", "high"]] = np.nan  # everyone alike is no certainty
         yes, n = self._counts
         share, low, high = self._wilson(level)
         for row, contrast in enumerate(self.design.contrasts):

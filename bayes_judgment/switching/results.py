@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.classical import HELIE_2017, SHARE_METHODS, ClassicalFit, Outcome, tally
+from bayes_judgment.bounds.classical import HELIE_2017, ClassicalFit, Outcome, tally
 from bayes_judgment.bounds.comparison import bic, first_lowest, weights, with_bound
 from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.bounds.shares import ShareTests
 from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.report.sections import Plot
+from bayes_judgment.switching import wording
 from bayes_judgment.switching.plots import outcomes_by_condition
 from bayes_judgment.switching.search import SearchSettings
 
@@ -212,28 +213,15 @@ class IDBMFit(ClassicalFit):
         return self._participants["final_strategy"].mode()[0]
 
     def answer(self) -> list[str]:
-        design, name = self.model.design, self._commonest_ending()
-        sentences = []
-        for cell, label in enumerate(design.cell_labels):
-            inside = design.unit_cell == cell
-            if not inside.any():
-                continue
-            endings = pd.Index(self.names).get_indexer(self._participants["final_strategy"][inside])
-            means = self._measures[inside].mean().dropna()
-            text = f"{f'In {label}, the' if design.factors else 'The'} last strategy was "
-            text += f"{tally(self.names, endings)}."
-            if "switches" in means:
-                text += f" The search found {means['switches']:.2f} switches a person."
-            if (kept := means.get(f"kept_from_{name}_if_kept")) is not None:
-                text += f" Those who ended in {name} kept it from trial {kept:.0f} on average."
-            sentences.append(text)
-        gain = self._participants["dbm_bic"] - self._participants["bic"]
-        return [
-            *sentences,
-            f"Mean BIC is {self._participants['bic'].mean():.1f} with the switches and "
-            f"{self._participants['dbm_bic'].mean():.1f} with one strategy for the whole session; "
-            f"the switches fit better for {(gain > 1e-6).sum()} of {len(gain)}.",
+        people, name = self._participants, self._commonest_ending()
+        endings = pd.Index(self.names).get_indexer(people["final_strategy"])
+        cells = [
+            wording.cell(where, tally(self.names, endings[inside]), self._measures[inside], name)
+            for where, inside in self._cells()
         ]
+        effects = self._group_tables.get("effects")
+        differences = [] if effects is None else wording.differences(effects, name)
+        return [*cells, *differences, wording.overall_fit(people)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return self._group_tables | {
@@ -244,16 +232,7 @@ class IDBMFit(ClassicalFit):
         }
 
     def captions(self) -> dict[str, str]:
-        return {
-            "conditions": "Means with 95% intervals. kept_from is the trial from which a strategy "
-            "is kept to the end. Someone who ends in another counts as their last trial + 1, and "
-            "is left out of the rows marked if_kept.",
-            "participants": "Each person's sequence, with its BIC beside whole-session DBM's.",
-            "segments": "Each stretch of trials, with its bound in the data's units.",
-            "switches": "Each switch model as it was named when found. The next stretch may turn "
-            "out to follow another strategy.",
-            "models": "The sequence found, beside each strategy fitted to the whole session.",
-        }
+        return wording.CAPTIONS
 
     def plots(self) -> list[Plot]:
         first = self.model.trials.ids[0]
@@ -285,17 +264,7 @@ class IDBMFit(ClassicalFit):
         return notes
 
     def methods(self) -> str:
-        settings = self._settings
-        return (
-            "Strategy switches were identified by iterative decision bound modeling (Hélie et al., "
-            f"2017) with the basic models {', '.join(self.names)}, on each participant's stimuli "
-            f"rescaled to 0-100. The window began with {settings.window} responses. A switch was "
-            f"accepted when one switch model had the lowest BIC in {settings.run} consecutive "
-            f"windows, with a variance of the switch trial below {settings.variance:g} and at "
-            f"least {settings.shortest} responses on either side. Trials with no response were "
-            "skipped. Conditions were compared on the number of switches, and on the trial from "
-            f"which the last strategy was kept, by Welch's t test. {SHARE_METHODS}"
-        )
+        return wording.methods(self.names, self._settings)
 
     def references(self) -> list[str]:
         return [HELIE_2017]
