@@ -73,11 +73,13 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray) -> tuple[float, float]:
     terms = np.empty(0)
     for batch in range(batches):
         rows = slid[batch::batches]
-        ratio = np.nan_to_num(run.density(rows[:, :-1]), nan=-np.inf) - logp[batch::batches]
+        ratio = run.density(rows[:, :-1]) - logp[batch::batches]
         terms = np.concatenate([terms, ratio + rows[:, -1]])
         estimate = logsumexp(terms) - math.log(len(terms))
+        if estimate < -30:  # far past the largest bound
+            return float(estimate), math.inf
         error = np.exp(terms - estimate).std() / math.sqrt(len(terms))
-        if error < _GOOD_ENOUGH or estimate < -30:
+        if error < _GOOD_ENOUGH:
             break
     return float(estimate), float(error)
 

@@ -17,6 +17,7 @@ from bayes_judgment.inference.density import Density
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.progress import progress_bar
 from bayes_judgment.inference.pymc_model import build_model
+from bayes_judgment.inference.warp import Warp
 
 _STATISTICS = {
     "diverging": "diverging",
@@ -75,14 +76,20 @@ class NutpieChains:
     """The default sampler. Chains run in threads, so scripts need no `__main__` guard."""
 
     def __init__(
-        self, density: Density, options: SamplerOptions, rng: np.random.Generator, **settings: Any
+        self,
+        density: Density,
+        warp: Warp,
+        options: SamplerOptions,
+        rng: np.random.Generator,
+        **settings: Any,
     ) -> None:
-        self.options = options
+        self.options, self.warp, self.data = options, warp, density.packed(warp)
         self.chains = [self._chain(density, each, settings) for each in rng.spawn(options.chains)]
 
     def _chain(self, density: Density, rng: np.random.Generator, settings: Any) -> _Chain:
         centre, seed, options = density.target.centre, int(rng.integers(2**31)), self.options
-        model = density.for_nutpie(lambda _: centre + rng.uniform(-1, 1, len(centre)))
+        warp = self.warp
+        model = density.for_nutpie(lambda _: warp.start(centre, rng), self.data)
         return _Chain(
             lambda **callback: nutpie.sample(
                 model,
@@ -115,19 +122,18 @@ class NutpieChains:
                 done = sum(min(chain.progress[0], goal) for chain in self.chains)
                 advance(done - shown)
                 shown = done
-        positions, statistics = [], []
+        coordinates, tables = [], []
         for chain in self.chains:
-            (values,), (stats,) = chain.trace()
+            (values,), (table,) = chain.trace()
             column = values.column("position").slice(tune, count)
-            positions.append(pyarrow.array(column).flatten().to_numpy().reshape(count, -1))
-            statistics.append(stats.slice(tune, count))
-        return Draws(
-            np.stack(positions),
-            {
-                ours: np.stack([stats.column(theirs).to_numpy() for stats in statistics])
-                for theirs, ours in _STATISTICS.items()
-            },
-        )
+            coordinates.append(pyarrow.array(column).flatten().to_numpy().reshape(count, -1))
+            tables.append(table.slice(tune, count))
+        statistics = {
+            ours: np.stack([table.column(theirs).to_numpy() for table in tables])
+            for theirs, ours in _STATISTICS.items()
+        }
+        positions, log_jacobian = self.warp.positions(np.stack(coordinates))
+        return Draws(positions, statistics | {"lp": statistics["lp"] - log_jacobian})
 
     def close(self) -> None:
         for chain in self.chains:
@@ -139,7 +145,12 @@ class PyMCChains:
     """`pm.sample`, for calls with options that only it knows. It starts anew for more draws."""
 
     def __init__(
-        self, density: Density, options: SamplerOptions, rng: np.random.Generator, **settings: Any
+        self,
+        density: Density,
+        _warp: Warp,
+        options: SamplerOptions,
+        rng: np.random.Generator,
+        **settings: Any,
     ) -> None:
         self.target, self.options, self.seed = density.target, options, int(rng.integers(2**31))
         self.nuts = settings | options.passed_on.get("nuts", {})

@@ -15,6 +15,7 @@ from bayes_judgment.inference.density import Density
 from bayes_judgment.inference.diagnostics import diagnose
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.warp import Warp
 
 ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
 
@@ -47,18 +48,24 @@ class Run:
 def pilot(target: Target, options: SamplerOptions, tune: int = 150, draws: int = 100) -> np.ndarray:
     """Rough rows of `theta` from two short chains, to choose a parameterisation with."""
     short = replace(options, tune=tune, draws=draws, max_draws=None, chains=2)
-    chains = NutpieChains(Density.of(target), short, options.generator("pilot"), maxdepth=6)
+    chains = NutpieChains(
+        Density.of(target), Warp.none(), short, options.generator("pilot"), maxdepth=6
+    )
     with closing(chains):
         return target.constrain(np.concatenate(chains.draws(draws, "Preparing").positions))
 
 
 def sample(
-    target: Target, report: Reporter, options: SamplerOptions, retune: Retuner | None = None
+    target: Target,
+    report: Reporter,
+    options: SamplerOptions,
+    retune: Retuner | None = None,
+    rough: np.ndarray | None = None,
 ) -> Run:
     """Sample until every parameter that `report(target, theta)` returns has converged.
 
-    Divergences start the chains anew with smaller steps, and with the same posterior as
-    `retune(target, rows of theta)` reparameterises it.
+    `rough` rows of `theta` from `pilot` choose the chains' coordinates, along with the model's own
+    `retune(target, rough)`. Divergences start the chains anew, retuned and with smaller steps.
     """
     least, most = options.draw_limits
     is_fixed = options.target_accept is not None or least == most
@@ -66,9 +73,12 @@ def sample(
     sampler = PyMCChains if options.passed_on else NutpieChains
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
+        if retune is not None and rough is not None:
+            target = retune(target, rough)
+        warp = Warp.none() if rough is None else Warp.fitted(target, rough)
         density, count = Density.of(target), least
         rng = options.generator(f"chains {attempt}")
-        with closing(sampler(density, options, rng, target_accept=acceptance)) as chains:
+        with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
             while True:
                 draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
                 theta, diverging = target.constrain(draws.positions), draws.statistics["diverging"]
@@ -80,6 +90,5 @@ def sample(
                 if diagnostics["converged"] or count == most:
                     return Run(density, draws, posterior, diagnostics)
                 count = min(2 * count, most)
-        if retune is not None:
-            target = retune(target, np.concatenate(theta))
+        rough = np.concatenate(theta)
     raise AssertionError("The last attempt always returns.")

@@ -41,15 +41,16 @@ def _attention(contrasts: Floats) -> Floats:
 
 def _unit_draws(
     layout: Layout, target: Target, theta: np.ndarray, rng: np.random.Generator
-) -> dict[str, Floats]:
-    """Shaped (draw, unit) or (draw, unit, cue)."""
+) -> tuple[dict[str, Floats], Floats]:
+    """Shaped (draw, unit) or (draw, unit, cue); and the exemplars' part of each cell's slopes."""
     data, scaling = target.data, layout.scaling
     shape = (len(data.pooled_weights), len(data.cell))
     layers = {f: layout.layers(f) for f in layout.families if f.sd and f is not priors.WEIGHTS}
     drawn = {f: np.empty((len(theta), shape[1], len(rows))) for f, rows in layers.items()}
     weights = np.empty((len(theta), *shape[::-1]))
+    slopes = np.empty((len(theta), shape[0], len(data.cell_share)))
     for i, row in enumerate(theta):
-        *_, value, w = layout.kernels.unit_values(row, rng.standard_normal(shape), data)
+        *_, value, w, slopes[i] = layout.kernels.unit_values(row, rng.standard_normal(shape), data)
         weights[i] = w.T
         for family, rows in layers.items():
             drawn[family][i] = value[rows].T
@@ -60,7 +61,7 @@ def _unit_draws(
     }
     if priors.WEIGHTS in layout.families:
         found["w0"], found["w"] = scaling.weights_in_units(weights)
-    return found
+    return found, slopes
 
 
 def _cell_means(design: Design, values: Floats, members: np.ndarray) -> Floats:
@@ -72,7 +73,7 @@ def _cell_means(design: Design, values: Floats, members: np.ndarray) -> Floats:
 
 
 def _population_draws(
-    layout: Layout, blocks: dict[str, Floats], units: dict[str, Floats]
+    layout: Layout, blocks: dict[str, Floats], units: dict[str, Floats], memory_slopes: Floats
 ) -> Iterator[tuple[str, Floats]]:
     """Population means over each design's grid, shaped (draw, grid) or (draw, cue, grid)."""
 
@@ -81,16 +82,9 @@ def _population_draws(
         intercept = blocks[f"{family.name}_intercept"][..., None]
         return intercept + (blocks[f"{family.name}_difference"] @ effects if effects.size else 0)
 
-    def variance(family: Family) -> Floats:
-        within = blocks.get(f"{family.name}_within_sd", 0.0)
-        return (blocks[f"{family.name}_sd"] ** 2 + within**2)[..., None]
-
-    def probit_mean(family: Family) -> Floats:
-        return ndtr(trend(family) / np.sqrt(1 + variance(family)))
-
     present, variant = layout.families, layout.model.variant
     if priors.ALPHA in present:
-        mean, classes = probit_mean(priors.ALPHA), layout.perfect.classes
+        mean, classes = ndtr(trend(priors.ALPHA)), layout.perfect.classes
         # The rule's class is a share of all people, and the exemplars' a share of the rest.
         for place, members in reversed(list(enumerate(classes.values()))):
             share = ndtr(trend(priors.PERFECT)[:, place])
@@ -98,19 +92,21 @@ def _population_draws(
             mean = share * theirs + (1 - share) * mean
         yield "alpha", mean
     if priors.S in present:
-        yield "s", variant.s_max * probit_mean(priors.S)
-    yield "sigma", layout.scaling.spread * np.exp(trend(priors.SIGMA) + variance(priors.SIGMA) / 2)
+        yield "s", variant.s_max * ndtr(trend(priors.S))
+    yield "sigma", layout.scaling.spread * np.exp(trend(priors.SIGMA))
     if priors.WEIGHTS in present:
-        change, design = trend(priors.WEIGHTS), layout.design(priors.WEIGHTS)
+        design = layout.design(priors.WEIGHTS)
+        slopes = trend(priors.WEIGHTS) + layout.scaling.pooled_weights[:, None]
         if variant.process == "blend":
             everyone = np.ones(len(design.matrix), dtype=bool)
-            change = change / _cell_means(design, units["alpha"], everyone)[:, None]
-        w0, w = layout.scaling.weights_in_units(change.mT + layout.scaling.pooled_weights)
+            slopes -= _cell_means(design, memory_slopes[..., layout.target.data.cell], everyone)
+            slopes /= _cell_means(design, units["alpha"], everyone)[:, None]
+        w0, w = layout.scaling.weights_in_units(slopes.mT)
         yield from {"w0": w0, "w": w.mT}.items()
     if priors.ATTENTION in present:
         yield "attention", _attention(trend(priors.ATTENTION).mT).mT
     if priors.RECALL in present:
-        yield "recall", probit_mean(priors.RECALL)
+        yield "recall", ndtr(trend(priors.RECALL))
 
 
 def _unit_coords(study: Study) -> tuple[dict[str, list[str]], tuple[np.ndarray, ...]]:
@@ -129,7 +125,7 @@ def reported(
     study, leading = layout.model.study, theta.shape[:2]
     # Draw-major order, so that more draws leave the earlier ones' weights as they were.
     rows = np.ascontiguousarray(theta.swapaxes(0, 1)).reshape(-1, theta.shape[2])
-    blocks, units = target.split(rows), _unit_draws(layout, target, rows, rng)
+    blocks, (units, slopes) = target.split(rows), _unit_draws(layout, target, rows, rng)
     unit_coords, places = _unit_coords(study)
     coords: dict[str, Any] = {**unit_coords, "cue": list(study.cues)}
     variables = {}
@@ -138,7 +134,7 @@ def reported(
         by_chain = values.reshape(*leading[::-1], *values.shape[1:]).swapaxes(0, 1)
         variables[name] = (("chain", "draw", *dims), np.ascontiguousarray(by_chain))
 
-    for name, grid in _population_draws(layout, blocks, units):
+    for name, grid in _population_draws(layout, blocks, units, slopes):
         design, cue = study.designs[FORMULAS[name]], ("cue",) * (name in _BY_CUE)
         prefix = "" if design.text == study.designs["alpha"].text else f"{FORMULAS[name]}_"
         coords[f"{prefix}condition"] = design.cell_labels

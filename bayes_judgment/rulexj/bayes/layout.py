@@ -169,6 +169,7 @@ class Layout:
             _ATTENTIONS.index(variant.attention),
             scaling.floor / scaling.spread,
             pooled,
+            packed.regression(probes, cell, variant),
             cell,
             1 / np.bincount(cell),
         )

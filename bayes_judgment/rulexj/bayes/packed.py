@@ -104,6 +104,18 @@ def probe_arrays(study: Study, variant: Variant, scaling: Scaling) -> Probes:
     )
 
 
+def regression(probes: Probes, cell: np.ndarray, variant: Variant) -> Floats:
+    """Multiplied by judgments and averaged over a cell's units, this gives the cell's slopes."""
+    # Tied exemplar judgments depend on the weights, so the pooled slopes stand in for theirs.
+    if variant.process != "blend" or variant.attention == "tied":
+        return np.zeros((0, 0, 0))
+    grams = np.array(
+        [probes.gram[..., cell == each].mean(axis=-1) for each in range(cell.max() + 1)]
+    )
+    inverse = np.linalg.pinv(grams, hermitian=True)[cell]
+    return np.einsum("uki,jiu,ju->jku", inverse, probes.cues, probes.weight, order="C")
+
+
 def censoring(study: Study, variant: Variant) -> tuple[np.ndarray, Floats]:
     """Per trial: -1 or 1 at the scale's ends, and the judgment or the edge of that end's step."""
     low, high = variant.scale or (-np.inf, np.inf)

@@ -25,17 +25,17 @@ class Family:
     dims: tuple[str, ...] = ()
 
 
-ALPHA = Family("alpha", "alpha", "probit(alpha)")
-S = Family("s", "s", "probit(s / s_max)")
-SIGMA = Family("sigma", "sigma", "log(sigma / SD of the judgments)", intercept=(-1.0, 1.5))
-RECALL = Family("recall", "s", "probit(recall)")
+ALPHA = Family("alpha", "alpha", "probit(mean alpha)")
+S = Family("s", "s", "probit(mean s / s_max)")
+SIGMA = Family("sigma", "sigma", "log(median sigma / SD of the judgments)", intercept=(-1.0, 1.5))
+RECALL = Family("recall", "s", "probit(mean recall)")
 PERFECT = Family(
     "perfect", "alpha", "probit(share of perfect responders)", sd=None, dims=("perfect_by",)
 )
 WEIGHTS = Family(
     "weights",
     "weights",
-    "mean alpha x (standardised weight - its pooled estimate)",
+    "a cue's slope in the mean judgments, less the pooled slope",
     effect=0.5,
     sd=0.5,
     dims=("weight",),
@@ -66,7 +66,7 @@ def model_priors(model: RulExJ) -> Priors:
     study, slots = model.study, {}
     for family in families(model):
         name, scale = family.name, family.scale
-        slots[f"{name}_intercept"] = PriorSlot(Prior("Normal", family.intercept), f"mean {scale}")
+        slots[f"{name}_intercept"] = PriorSlot(Prior("Normal", family.intercept), scale)
         if study.designs[family.formula].terms:
             effect = Prior("Normal", (0.0, family.effect))
             slots[f"{name}_difference"] = PriorSlot(effect, "between two levels, or per SD")

@@ -18,8 +18,11 @@ from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
+    import xarray as xr
 
+    from bayes_judgment.inference.target import Target
     from bayes_judgment.rulexj.model import RulExJ
 
 
@@ -29,13 +32,11 @@ def build_pymc_model(model: RulExJ) -> pm.Model:
 
 
 def sample_posterior(layout: Layout, options: SamplerOptions) -> sampling.Run:
+    def report(target: Target, theta: np.ndarray) -> xr.Dataset:
+        return draws.reported(layout, target, theta, options.generator("weights"))
+
     start, retune = tuning.rough(layout), partial(tuning.retune, layout)
-    return sampling.sample(
-        retune(start, sampling.pilot(start, options)),
-        lambda target, theta: draws.reported(layout, target, theta, options.generator("weights")),
-        options,
-        retune,
-    )
+    return sampling.sample(start, report, options, retune, sampling.pilot(start, options))
 
 
 def _evidence(layout: Layout, run: sampling.Run) -> pd.DataFrame:

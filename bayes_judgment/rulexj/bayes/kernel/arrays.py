@@ -6,12 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-_SETTINGS: dict[str, Any] = {
-    "cache": True,
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
-}
+# No fast maths: it rounds differently when code comes from the cache, which would change the draws.
+_SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 compiled = njit(**_SETTINGS)
 internal = njit(**_SETTINGS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
@@ -93,6 +89,7 @@ class Data(NamedTuple):
     attention: int
     floor: float  # the noise SD that rounding alone gives
     pooled_weights: np.ndarray  # (weight)
+    regression: np.ndarray  # (probe, weight, unit): turns judgments into slopes; may be empty
     cell: np.ndarray  # (unit): the cell of the weights' formula
     cell_share: np.ndarray  # (cell): 1 / its number of units
 

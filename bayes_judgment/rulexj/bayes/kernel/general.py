@@ -50,7 +50,7 @@ def _forward(theta: np.ndarray, data: Data) -> State:
     # Tied attention needs the weights first, so they are whitened with fixed exemplar judgments.
     anchor = data.probes.anchor if data.attention == TIED else remembered
 
-    setting = weights.set_up(theta, data, layers)
+    setting = weights.set_up(theta, data, layers, remembered)
     given = weights.condition(data.probes, setting, anchor)
     whitened = np.empty((n_weights, n_units))
     for k in range(n_weights):
@@ -115,7 +115,7 @@ def _whitening_back(
 @compiled
 def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     n_probes, n_weights, n_units = data.probes.cues.shape
-    state, d = _forward(theta, data), weights.blank_setting(n_weights, n_units)
+    state, d = _forward(theta, data), weights.blank_setting(data)
     layers, setting = state.layers, state.setting
     fit, scores = trials.log_likelihood(data, layers, setting, state.rule, state.remembered, d)
 
@@ -133,23 +133,28 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     for j in range(n_probes):
         for u in range(n_units):
             d_remembered[j, u] += scores.d_remembered[j, u]
+    weights.set_up_back(gradient, data, layers, setting, d, d_remembered)
     if data.attention == FREE:
         d_rate = memory.by_cue_back(data.memory, state.distance_slope, d_remembered)
         memory.free_rates_back(data.memory, state.rate, d_rate, layers)
     memory.equal_attention_back(state.s_slope, d_remembered, layers)
-    weights.set_up_back(gradient, data, layers, setting, d)
     lay_out_back(theta, gradient, data.hierarchy, n_weights, layers)
     return state.log_density + prior + fit
 
 
 @compiled
-def unit_values(
-    theta: np.ndarray, _whitened: np.ndarray, data: Data
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def unit_values(theta: np.ndarray, _whitened: np.ndarray, data: Data) -> tuple[np.ndarray, ...]:
     """As `normal.unit_values`, but here `theta` holds the whitened weights."""
     state = _forward(theta, data)
     layers = state.layers
-    return layers.trend, layers.shift, layers.latent, layers.value, state.weights
+    return (
+        layers.trend,
+        layers.shift,
+        layers.latent,
+        layers.value,
+        state.weights,
+        state.setting.cell_slope,
+    )
 
 
 @compiled
@@ -160,7 +165,7 @@ def working_data(theta: np.ndarray, data: Data) -> tuple[np.ndarray, np.ndarray,
     """
     state = _forward(theta, data)
     setting, rule, remembered = state.setting, state.rule, state.remembered
-    d = weights.blank_setting(len(setting.sd), rule.shape[1])
+    d = weights.blank_setting(data)
     scores = trials.log_likelihood(data, state.layers, setting, rule, remembered, d)[1]
     weighted = np.empty(rule.shape)
     for j in range(rule.shape[0]):

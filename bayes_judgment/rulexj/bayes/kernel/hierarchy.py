@@ -7,6 +7,9 @@ import numpy as np
 
 from bayes_judgment.rulexj.bayes.kernel.arrays import (
     ABSENT,
+    ALPHA,
+    RECALL,
+    S,
     EFFECTS,
     INTERCEPT,
     N_EFFECTS,
@@ -91,6 +94,15 @@ def _deviate_back(
 
 
 @internal
+def _stretch(theta: np.ndarray, at: np.ndarray, layer: int) -> float:
+    """√(1 + τ²) for a probit layer, whose formula predicts the probit of the population's mean."""
+    if layer not in (ALPHA, S, RECALL):
+        return 1.0
+    shared = 0.0 if at[PERSON_SD] == ABSENT else theta[at[PERSON_SD]]
+    return math.sqrt(1.0 + theta[at[UNIT_SD]] ** 2 + shared**2)
+
+
+@internal
 def _person_trend(hierarchy: Hierarchy, layers: Layers, layer: int) -> np.ndarray:
     mean = np.zeros(hierarchy.people.pull.shape[1])
     for u in range(len(hierarchy.person)):
@@ -157,11 +169,12 @@ def lay_out(
         at = hierarchy.places[layer]
         if at[INTERCEPT] == ABSENT:
             continue
-        intercept = theta[at[INTERCEPT]]
+        stretch = _stretch(theta, at, layer)
+        intercept = stretch * theta[at[INTERCEPT]]
         for u in range(n_units):
             layers.trend[layer, u] = intercept
         for effect in range(at[N_EFFECTS]):
-            size = theta[at[EFFECTS] + effect]
+            size = stretch * theta[at[EFFECTS] + effect]
             for u in range(n_units):
                 layers.trend[layer, u] += size * hierarchy.design[layer, effect, u]
         if at[PERSON_SD] != ABSENT:
@@ -218,12 +231,16 @@ def lay_out_back(
                 layers.d_trend[layer, u] += (
                     d_centre[hierarchy.person[u]] * hierarchy.person_share[u]
                 )
-        total = 0.0
+        stretch, total, d_log_stretch = _stretch(theta, at, layer), 0.0, 0.0
         for u in range(n_units):
             total += layers.d_trend[layer, u]
-        gradient[at[INTERCEPT]] += total
+            d_log_stretch += layers.d_trend[layer, u] * layers.trend[layer, u]
+        gradient[at[INTERCEPT]] += stretch * total
+        for sd_at in (at[PERSON_SD], at[UNIT_SD]):
+            if sd_at != ABSENT and layer in (ALPHA, S, RECALL):
+                gradient[sd_at] += d_log_stretch * theta[sd_at] / stretch**2
         for effect in range(at[N_EFFECTS]):
             total = 0.0
             for u in range(n_units):
                 total += layers.d_trend[layer, u] * hierarchy.design[layer, effect, u]
-            gradient[at[EFFECTS] + effect] += total
+            gradient[at[EFFECTS] + effect] += stretch * total

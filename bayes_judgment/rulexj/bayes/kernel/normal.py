@@ -22,10 +22,10 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     n_probes, n_weights, n_units = probes.cues.shape
     layers, total = lay_out(theta, data.hierarchy, n_weights, data.floor)
     remembered, slope = _remember(data, layers)
-    setting = weights.set_up(theta, data, layers)
+    setting = weights.set_up(theta, data, layers, remembered)
     given = weights.condition(probes, setting, remembered)
 
-    d = weights.blank_setting(n_weights, n_units)
+    d = weights.blank_setting(data)
     squares, d_residual = probes.scatter.copy(), np.empty((n_probes, n_units))
     for j in range(n_probes):
         for u in range(n_units):
@@ -48,19 +48,18 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     weights.condition_back(
         probes, setting, remembered, given, d_factor, given.offset, 0.5, d_residual, d
     )
-    weights.set_up_back(gradient, data, layers, setting, d)
+    weights.set_up_back(gradient, data, layers, setting, d, d_residual)
     memory.equal_attention_back(slope, d_residual, layers)
     lay_out_back(theta, gradient, data.hierarchy, n_weights, layers)
     return total - given.log_determinant
 
 
 @compiled
-def unit_values(
-    theta: np.ndarray, whitened: np.ndarray, data: Data
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The layers' trend, shift, latent value and value, and the weights at `whitened`."""
+def unit_values(theta: np.ndarray, whitened: np.ndarray, data: Data) -> tuple[np.ndarray, ...]:
+    """The layers' trend, shift, latent value and value, the weights, and the cells' slopes."""
     layers, _ = lay_out(theta, data.hierarchy, len(whitened), data.floor)
-    setting = weights.set_up(theta, data, layers)
-    given = weights.condition(data.probes, setting, _remember(data, layers)[0])
+    remembered = _remember(data, layers)[0]
+    setting = weights.set_up(theta, data, layers, remembered)
+    given = weights.condition(data.probes, setting, remembered)
     drawn = weights.from_whitened(setting, given, whitened)
-    return layers.trend, layers.shift, layers.latent, layers.value, drawn
+    return layers.trend, layers.shift, layers.latent, layers.value, drawn, setting.cell_slope

@@ -15,6 +15,7 @@ from bayes_judgment.rulexj.bayes.kernel.arrays import (
     BLEND,
     EXEMPLAR,
     SIGMA,
+    TIED,
     UNIT_SD,
     WEIGHTS,
     Data,
@@ -33,6 +34,8 @@ class Setting(NamedTuple):
     precision: np.ndarray  # (unit): of the noise
     mean: np.ndarray  # (weight, unit): of the weights' prior
     sd: np.ndarray  # (weight): of the weights' prior
+    memory_slope: np.ndarray  # (weight, unit): of the exemplar judgments on the cues
+    cell_slope: np.ndarray  # (weight, cell): the mean of `memory_slope` times `memory_share`
 
 
 class Conditional(NamedTuple):
@@ -44,14 +47,17 @@ class Conditional(NamedTuple):
 
 
 @internal
-def blank_setting(n_weights: int, n_units: int) -> Setting:
-    rows = np.zeros((3 + n_weights, n_units))
-    return Setting(rows[0], rows[1], rows[2], rows[3:], np.zeros(n_weights))
+def blank_setting(data: Data) -> Setting:
+    size = len(data.pooled_weights)
+    rows, cells = np.zeros((3 + 2 * size, len(data.cell))), np.zeros((size, len(data.cell_share)))
+    return Setting(
+        rows[0], rows[1], rows[2], rows[3 : 3 + size], np.zeros(size), rows[3 + size :], cells
+    )
 
 
 @internal
 def _inverse_mean_alpha(data: Data, layers: Layers) -> tuple[np.ndarray, float]:
-    """1 / mean α, per cell and overall. The data fix α·w, so the weights' prior is put on that."""
+    """1 / mean α, per cell and overall."""
     n_units = len(data.cell)
     by_cell, overall = np.zeros(len(data.cell_share)), 0.0
     for u in range(n_units):
@@ -64,9 +70,13 @@ def _inverse_mean_alpha(data: Data, layers: Layers) -> tuple[np.ndarray, float]:
 
 
 @internal
-def set_up(theta: np.ndarray, data: Data, layers: Layers) -> Setting:
+def set_up(theta: np.ndarray, data: Data, layers: Layers, remembered: np.ndarray) -> Setting:
+    """The data fix the judgments' slope on each cue, so the formula and the priors are about that.
+
+    A cell's mean weight is what is left of its slope after the exemplars' part, over its mean α.
+    """
     n_weights, n_units = len(data.pooled_weights), len(data.cell)
-    setting = blank_setting(n_weights, n_units)
+    setting = blank_setting(data)
     fixed_share = 0.0 if data.process == EXEMPLAR else 1.0
     for u in range(n_units):
         setting.rule_share[u] = layers.value[ALPHA, u] if data.process == BLEND else fixed_share
@@ -76,15 +86,32 @@ def set_up(theta: np.ndarray, data: Data, layers: Layers) -> Setting:
     for k in range(n_weights):
         layer = WEIGHTS + k
         setting.sd[k] = theta[data.hierarchy.places[layer, UNIT_SD]] * overall
+        if data.process == BLEND:
+            for u in range(n_units):
+                setting.memory_slope[k, u] = (
+                    data.pooled_weights[k] if data.attention == TIED else 0.0
+                )
+            for j in range(len(data.regression)):
+                for u in range(n_units):
+                    setting.memory_slope[k, u] += data.regression[j, k, u] * remembered[j, u]
+            for u in range(n_units):
+                share = setting.memory_share[u] * data.cell_share[data.cell[u]]
+                setting.cell_slope[k, data.cell[u]] += share * setting.memory_slope[k, u]
         for u in range(n_units):
-            change = layers.trend[layer, u] * by_cell[data.cell[u]]
-            setting.mean[k, u] = data.pooled_weights[k] + change + layers.shift[layer, u] * overall
+            cell = data.cell[u]
+            slope = data.pooled_weights[k] + layers.trend[layer, u] - setting.cell_slope[k, cell]
+            setting.mean[k, u] = slope * by_cell[cell] + layers.shift[layer, u] * overall
     return setting
 
 
 @internal
 def set_up_back(
-    gradient: np.ndarray, data: Data, layers: Layers, setting: Setting, d: Setting
+    gradient: np.ndarray,
+    data: Data,
+    layers: Layers,
+    setting: Setting,
+    d: Setting,
+    d_remembered: np.ndarray,
 ) -> None:
     n_weights, n_units = setting.mean.shape
     by_cell, overall = _inverse_mean_alpha(data, layers)
@@ -95,10 +122,19 @@ def set_up_back(
         gradient[data.hierarchy.places[layer, UNIT_SD]] += d.sd[k] * overall
         d_overall += d.sd[k] * setting.sd[k] / overall
         for u in range(n_units):
-            layers.d_trend[layer, u] = d.mean[k, u] * by_cell[data.cell[u]]
+            cell, shift = data.cell[u], layers.shift[layer, u]
+            layers.d_trend[layer, u] = d.mean[k, u] * by_cell[cell]
             layers.d_shift[layer, u] = d.mean[k, u] * overall
-            d_by_unit[u] += d.mean[k, u] * layers.trend[layer, u]
-            d_overall += d.mean[k, u] * layers.shift[layer, u]
+            d.cell_slope[k, cell] -= layers.d_trend[layer, u]
+            d_by_unit[u] += d.mean[k, u] * (setting.mean[k, u] - shift * overall)
+            d_overall += d.mean[k, u] * shift
+        for u in range(n_units):
+            change = d.cell_slope[k, data.cell[u]] * data.cell_share[data.cell[u]]
+            d.memory_share[u] += change * setting.memory_slope[k, u]
+            d.memory_slope[k, u] = change * setting.memory_share[u]
+        for j in range(len(data.regression)):
+            for u in range(n_units):
+                d_remembered[j, u] += d.memory_slope[k, u] * data.regression[j, k, u]
     for u in range(n_units):
         d_by_cell[data.cell[u]] += d_by_unit[u]
         d_variance = -d.precision[u] * setting.precision[u] ** 2
@@ -107,7 +143,7 @@ def set_up_back(
         for u in range(n_units):
             cell = data.cell[u]
             d_alpha = d.rule_share[u] - d.memory_share[u] - d_overall * overall**2 / n_units
-            d_alpha -= d_by_cell[cell] * by_cell[cell] ** 2 * data.cell_share[cell]
+            d_alpha -= d_by_cell[cell] * by_cell[cell] * data.cell_share[cell]
             layers.d_value[ALPHA, u] += d_alpha
 
 
