@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,9 @@ import pytest
 
 import bayes_judgment as bj
 from bayes_judgment import cli
+from bayes_judgment.planning.checkpoints import Checkpoints
+from bayes_judgment.planning.replication import Plan
+from bayes_judgment.studies.study_file import read_study
 from tests.toy import DATA, Means, MeansFit
 
 STUDY = 'model = "dbm"\ndata = "trials.csv"\n'
@@ -136,3 +140,27 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "example" in result.stdout
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize(("name", "people"), [("rulexj", 40), ("idbm", 20), ("dbm", 20)])
+def test_examples_are_valid_studies_and_are_not_overwritten(run, name, people):
+    assert run(f"example {name} demo")[0] == 0
+    assert len(read_study("demo/study.toml").model().trials.ids) == people
+    Path("demo/study.toml").write_text("edited")
+    assert run(f"example {name} demo")[0] == cli.MISTAKE
+    assert Path("demo/study.toml").read_text() == "edited"
+
+
+@pytest.mark.parametrize("name", ["rulexj-plan", "idbm-plan"])
+def test_example_plans_are_valid(run, monkeypatch, name):
+    monkeypatch.setattr(
+        Plan, "replicate", lambda plan, which: asdict(which) | {"failure": "skipped"}
+    )
+    monkeypatch.setattr(Checkpoints, "put", lambda *_: None)
+    run(f"example {name} demo")
+    code, output = run("plan demo/plan.toml --out out --workers 1")
+    assert (code, output) == (cli.MISTAKE, "Error: Every fit failed. The first: skipped\n")
+
+
+def test_a_misspelt_example_gets_the_nearest_name(run):
+    assert "Did you mean 'rulexj'" in run("example rulex-j demo")[1]
