@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 MAX_PREDICTIVE_VALUES = 10_000_000
-MIN_PREDICTIVE_DRAWS = 25
+MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_DRAWS = 25, 250  # per chain
 PRIOR_DRAWS = 500
 
 
@@ -26,12 +26,17 @@ class ConvergenceWarning(UserWarning):
     """A fit's chains have not converged, so its numbers cannot be trusted."""
 
 
-def summarise(draws: np.ndarray, level: float = 0.95) -> pd.DataFrame:
-    """`mean`, `low` and `high` (an equal-tailed interval) of each column of (draw, quantity)."""
+def summarise(draws: np.ndarray, level: float = 0.95, median: bool = False) -> pd.DataFrame:
+    """`mean`, `low` and `high` (an equal-tailed interval) of each column of (draw, quantity).
+
+    With `median`, for tails so long that the draws' mean is erratic, `mean` holds their median.
+    """
     if not (isinstance(level, Real) and 0 < level < 1):
         raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
-    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
-    return pd.DataFrame({"mean": draws.mean(axis=0), "low": low, "high": high})
+    low, middle, high = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+    return pd.DataFrame(
+        {"mean": middle if median else draws.mean(axis=0), "low": low, "high": high}
+    )
 
 
 def contrast_draws(design: Design, grid_draws: np.ndarray) -> np.ndarray:
@@ -41,20 +46,25 @@ def contrast_draws(design: Design, grid_draws: np.ndarray) -> np.ndarray:
 
 
 def conditions_table(
-    parameter: str, design: Design, cell_draws: np.ndarray, level: float
+    parameter: str, design: Design, cell_draws: np.ndarray, level: float, median: bool = False
 ) -> pd.DataFrame:
     """One row a cell, from draws shaped (draw, cell)."""
-    table = pd.concat([design.cells, summarise(cell_draws, level)], axis=1)
+    table = pd.concat([design.cells, summarise(cell_draws, level, median)], axis=1)
     table.insert(0, "parameter", parameter)
     return table
 
 
 def effects_table(
-    parameter: str, design: Design, draws: np.ndarray, level: float, evidence: pd.DataFrame
+    parameter: str,
+    design: Design,
+    draws: np.ndarray,
+    level: float,
+    evidence: pd.DataFrame,
+    median: bool = False,
 ) -> pd.DataFrame:
     """One row a contrast, from `contrast_draws`. `bf10` is NaN where `evidence` has none."""
     labels = pd.Series([contrast.label for contrast in design.contrasts], dtype=str)
-    table = summarise(draws, level).assign(p_positive=(draws > 0).mean(axis=0))
+    table = summarise(draws, level, median).assign(p_positive=(draws > 0).mean(axis=0))
     table.insert(0, "contrast", labels)
     table.insert(0, "parameter", parameter)
     tests = evidence[(evidence["parameter"] == parameter) & (evidence["kind"] == "contrast")]
@@ -71,7 +81,7 @@ def terms_table(evidence: pd.DataFrame) -> pd.DataFrame:
 
 
 def evidence_in_words(bf10: float, is_bound: bool) -> str:
-    """Such as "BF10 = 4.2, moderate evidence for an effect", on Lee & Wagenmakers's (2013) scale."""
+    """Such as "BF10 = 4.2, moderate evidence for an effect", in the customary grades."""
     if np.isnan(bf10):
         return "no Bayes factor"
     ratio = max(bf10, 1 / bf10)
@@ -88,7 +98,7 @@ def predictive_draws(posterior: xr.Dataset, values_per_draw: int) -> np.ndarray:
     """The evenly spaced draws of each chain for which trial-level groups are kept."""
     chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
     affordable = max(MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_VALUES // (chains * values_per_draw))
-    count = min(draws, affordable)
+    count = min(draws, affordable, MAX_PREDICTIVE_DRAWS)
     return np.arange(count) * draws // count
 
 
@@ -144,9 +154,10 @@ class BayesFit(Fit):
             f"We drew {checks['chains']} chains of {checks['draws']:,} draws, after "
             f"{self.options['tune']} of warm-up, with the No-U-Turn sampler (PyMC, Abril-Pla et "
             f"al., 2023; seed {self.options['random_seed']}). The largest R-hat was "
-            f"{checks['max_rhat']:.3f}, the smallest effective sample size {checks['min_ess']:.0f}, "
-            f"and {checks['divergences']} transitions diverged. Intervals are equal-tailed. Bayes "
-            "factors are Savage-Dickey density ratios (Wagenmakers et al., 2010)."
+            f"{checks['max_rhat']:.3f}, the smallest effective sample size "
+            f"{checks['min_ess']:.0f}, and {checks['divergences']} transitions diverged. Intervals "
+            "are equal-tailed. Bayes factors "
+            "are Savage-Dickey density ratios (Wagenmakers et al., 2010)."
         )
 
     def references(self) -> list[str]:

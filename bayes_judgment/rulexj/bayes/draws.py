@@ -48,7 +48,7 @@ def _unit_draws(
     layers = {f: layout.layers(f) for f in layout.families if f.sd and f is not priors.WEIGHTS}
     drawn = {f: np.empty((len(theta), shape[1], len(rows))) for f, rows in layers.items()}
     weights = np.empty((len(theta), *shape[::-1]))
-    slopes = np.empty((len(theta), shape[0], len(data.cell_share)))
+    slopes = np.empty((len(theta), shape[0], data.n_cells))
     for i, row in enumerate(theta):
         *_, value, w, slopes[i] = layout.kernels.unit_values(row, rng.standard_normal(shape), data)
         weights[i] = w.T
@@ -64,12 +64,12 @@ def _unit_draws(
     return found, slopes
 
 
-def _cell_means(design: Design, values: Floats, members: np.ndarray) -> Floats:
-    """The members' mean in each row's cell; in a cell with none, the mean of all members."""
+def _cell_means(design: Design, values: Floats, share: Floats) -> Floats:
+    """The mean by `share` in the cell of each grid row; in an empty cell, the mean over all."""
     cells = np.arange(len(design.grid)) % len(design.cells)
-    belongs = (design.unit_cell[:, None] == cells) & members[:, None]
-    belongs[:, ~belongs.any(axis=0)] = members[:, None]
-    return values @ (belongs / belongs.sum(axis=0))
+    shares = (design.unit_cell[:, None] == cells) * share[:, None]
+    shares[:, ~shares.any(axis=0)] = share[:, None]
+    return values @ (shares / shares.sum(axis=0))
 
 
 def _population_draws(
@@ -98,9 +98,9 @@ def _population_draws(
         design = layout.design(priors.WEIGHTS)
         slopes = trend(priors.WEIGHTS) + layout.scaling.pooled_weights[:, None]
         if variant.process == "blend":
-            everyone = np.ones(len(design.matrix), dtype=bool)
-            slopes -= _cell_means(design, memory_slopes[..., layout.target.data.cell], everyone)
-            slopes /= _cell_means(design, units["alpha"], everyone)[:, None]
+            data = layout.target.data
+            slopes -= _cell_means(design, memory_slopes[..., data.cell], data.cell_share)
+            slopes /= _cell_means(design, units["alpha"], data.cell_share)[:, None]
         w0, w = layout.scaling.weights_in_units(slopes.mT)
         yield from {"w0": w0, "w": w.mT}.items()
     if priors.ATTENTION in present:

@@ -47,6 +47,10 @@ class BayesRulExJFit(BayesFit, RulExJFit):
                 found[name] = (name, ())
         return found
 
+    def _is_weight(self, parameter: str) -> bool:
+        """Weights grow without limit as α nears 0, so tables give their posterior median."""
+        return self._columns[parameter][0] in ("w0", "w")
+
     def _groups(
         self, parameters: str | Sequence[str] | None, suffix: str
     ) -> Iterator[tuple[str, Design, np.ndarray]]:
@@ -63,12 +67,14 @@ class BayesRulExJFit(BayesFit, RulExJFit):
                 yield parameter, design, np.empty((1, 0))
 
     def participants(self, level: float = 0.95) -> pd.DataFrame:
-        """Each person's posterior means and intervals.
+        """Each person's posterior means (medians for the weights) and intervals.
 
         `perfect` names the module that fits a person to within the recording step.
         """
         values = self.unit_parameters().columns(self.model.study.cues)
-        summaries = {name: summarise(values[name], level) for name in self._columns}
+        summaries = {
+            name: summarise(values[name], level, self._is_weight(name)) for name in self._columns
+        }
         columns = {name: summary["mean"] for name, summary in summaries.items()}
         for name, summary in summaries.items():
             columns |= {f"{name}_{end}": summary[end] for end in ("low", "high")}
@@ -81,7 +87,10 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         self, level: float = 0.95, *, parameters: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
         """The population mean of each parameter in each cell of its formula."""
-        tables = [conditions_table(*group, level) for group in self._groups(parameters, "mean")]
+        tables = [
+            conditions_table(*group, level, self._is_weight(group[0]))
+            for group in self._groups(parameters, "mean")
+        ]
         table = pd.concat(tables, ignore_index=True)
         numbers = ["mean", "low", "high"]
         return self.flagged(table[[*table.columns.drop(numbers), *numbers]])
@@ -91,7 +100,10 @@ class BayesRulExJFit(BayesFit, RulExJFit):
     ) -> pd.DataFrame:
         """Differences between population means, with `p_positive` and the Bayes factor `bf10`."""
         groups = self._groups(parameters, "effect")
-        tables = [effects_table(*group, level, self.evidence) for group in groups]
+        tables = [
+            effects_table(*group, level, self.evidence, self._is_weight(group[0]))
+            for group in groups
+        ]
         return self.flagged(pd.concat(tables, ignore_index=True))
 
     def sensitivity(

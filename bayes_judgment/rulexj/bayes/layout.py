@@ -23,6 +23,12 @@ _ATTENTIONS = ("equal", "free", "tied")
 _CLASS_LAYERS = {"rule": arrays.PERFECT_RULE, "exemplar": arrays.PERFECT_MEMORY}
 
 
+def _shares(group: np.ndarray, is_perfect: np.ndarray) -> np.ndarray:
+    """Each unit's share in its group's mean. Perfect responders count only where they are alone."""
+    counts = ~is_perfect | (np.bincount(group, ~is_perfect) == 0)[group]
+    return counts / np.bincount(group, counts)[group]
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """A model with the scaling and the classes that its priors depend on."""
@@ -133,8 +139,8 @@ class Layout:
             effects = self.design(family).matrix[:, 1:].T
             design[layers, : len(effects)], places[layers, arrays.N_EFFECTS] = effects, len(effects)
         signs = np.zeros((n_layers, n_units), dtype=np.int64)
-        signs[arrays.ALPHA], signs[arrays.S] = self.perfect.alpha_sign, -1 * self.perfect.memory
-        signs[arrays.SIGMA] = -1 * (self.perfect.rule | self.perfect.memory)
+        signs[arrays.ALPHA] = self.perfect.alpha_sign
+        signs[[arrays.S, arrays.SIGMA]] = -1 * self.perfect.either
         for name, members in self.perfect.classes.items():
             signs[_CLASS_LAYERS[name]] = members
         return arrays.Hierarchy(
@@ -169,8 +175,10 @@ class Layout:
             _ATTENTIONS.index(variant.attention),
             scaling.floor / scaling.spread,
             pooled,
-            packed.regression(probes, cell, variant),
+            packed.regression(probes, cell, _shares(cell, self.perfect.either), variant),
             cell,
-            1 / np.bincount(cell),
+            _shares(cell, self.perfect.either),
+            _shares(0 * cell, self.perfect.either),
+            int(cell.max()) + 1,
         )
         return Target(blocks, coords, self.kernels.log_density, data)

@@ -104,14 +104,12 @@ def probe_arrays(study: Study, variant: Variant, scaling: Scaling) -> Probes:
     )
 
 
-def regression(probes: Probes, cell: np.ndarray, variant: Variant) -> Floats:
+def regression(probes: Probes, cell: np.ndarray, share: Floats, variant: Variant) -> Floats:
     """Multiplied by judgments and averaged over a cell's units, this gives the cell's slopes."""
     # Tied exemplar judgments depend on the weights, so the pooled slopes stand in for theirs.
     if variant.process != "blend" or variant.attention == "tied":
         return np.zeros((0, 0, 0))
-    grams = np.array(
-        [probes.gram[..., cell == each].mean(axis=-1) for each in range(cell.max() + 1)]
-    )
+    grams = np.array([probes.gram @ (share * (cell == each)) for each in range(cell.max() + 1)])
     inverse = np.linalg.pinv(grams, hermitian=True)[cell]
     return np.einsum("uki,jiu,ju->jku", inverse, probes.cues, probes.weight, order="C")
 

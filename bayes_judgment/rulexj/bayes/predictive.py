@@ -22,7 +22,7 @@ from bayes_judgment.rulexj.prediction import (
 from bayes_judgment.rulexj.variant import Variant
 
 _CHUNK_VALUES = 200_000
-_MAX_PRIOR_VALUES = 2_000_000
+_MAX_PRIOR_VALUES = 1_000_000
 
 
 @dataclass(frozen=True)

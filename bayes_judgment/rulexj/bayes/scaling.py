@@ -109,6 +109,10 @@ class Perfect:
         )
 
     @property
+    def either(self) -> np.ndarray:
+        return self.rule | self.memory
+
+    @property
     def labels(self) -> list[str]:
         return [("", "rule", "exemplar", "both")[code] for code in self.rule + 2 * self.memory]
 

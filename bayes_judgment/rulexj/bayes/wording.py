@@ -19,13 +19,15 @@ CAPTIONS = {
     "probability that a difference is above zero. bf10 is the Bayes factor for a difference; with "
     "bf10_is_bound it is larger than the draws can tell.",
     "conditions": "Population means with 95% intervals. Alpha is 1 for a pure rule and 0 for "
-    "exemplars alone. Perfect responders count in alpha, but not in s or sigma.",
+    "exemplars alone. Perfect responders count in alpha, but not in the others. Sigma is "
+    "the median person's, and weights are posterior medians.",
     "terms": "Bayes factors against the model without that term. bf10_error is the relative Monte "
     "Carlo error.",
     "sensitivity": "The Bayes factors for alpha under narrower and wider priors on the effect.",
     "other_effects": "The same contrasts for the other parameters. The weights have no Bayes factor.",
     "stability": "The correlation of people's alpha between within-person cells.",
-    "participants": "Posterior means and 95% intervals. Each estimate borrows from the group, so do "
+    "participants": "Posterior means (medians for the weights) and 95% intervals. Each estimate "
+    "borrows from the group, so do "
     "not run further tests on these values.",
     "learning_screen": "The correlation of judgments with the criterion. Nobody was left out.",
 }

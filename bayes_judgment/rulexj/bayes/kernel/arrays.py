@@ -19,6 +19,7 @@ ABSENT = -1
 BLEND, RULE, EXEMPLAR, MIXTURE = range(4)
 EQUAL, FREE, TIED = range(3)
 STUDENT_NU = 4.0  # the distribution function in `trials.py` is particular to this value
+PERFECT_WEIGHTS = 1.0  # the prior SD of a perfect responder's weights, around the pooled ones
 PERFECT_NOISE = 2.0  # the half-normal scale of a perfect responder's σ, in noise floors
 
 
@@ -91,7 +92,9 @@ class Data(NamedTuple):
     pooled_weights: np.ndarray  # (weight)
     regression: np.ndarray  # (probe, weight, unit): turns judgments into slopes; may be empty
     cell: np.ndarray  # (unit): the cell of the weights' formula
-    cell_share: np.ndarray  # (cell): 1 / its number of units
+    cell_share: np.ndarray  # (unit): its share in its cell's means, which omit perfect responders
+    overall_share: np.ndarray  # (unit): likewise over all cells
+    n_cells: int
 
 
 @internal

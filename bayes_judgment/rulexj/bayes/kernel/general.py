@@ -82,15 +82,12 @@ def _whitening_back(
     n_weights, n_units = whitened.shape
     total = 0.0
     for k in range(n_weights):
-        squares, sd = 0.0, setting.sd[k]
         for u in range(n_units):
-            standard = (state.weights[k, u] - setting.mean[k, u]) / sd
+            deviation, tightness = state.weights[k, u] - setting.mean[k, u], setting.tightness[k, u]
             d.mean[k, u] += d_weights[k, u]
-            d_weights[k, u] -= standard / sd
-            squares += standard * standard
-            total += 0.5 * whitened[k, u] ** 2
-        total -= 0.5 * squares
-        d.sd[k] += squares / sd
+            d_weights[k, u] -= deviation * tightness**2
+            d.tightness[k, u] -= deviation**2 * tightness
+            total += 0.5 * (whitened[k, u] ** 2 - (deviation * tightness) ** 2)
     d_whitened = weights.lower_times(given.inverse, d_weights)
     # The derivative of Cholesky's factor (Murray, 2016), which is simple for a rank-one change.
     d_factor, running = np.empty(given.inverse.shape), np.zeros((n_weights, n_units))
@@ -133,7 +130,7 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     for j in range(n_probes):
         for u in range(n_units):
             d_remembered[j, u] += scores.d_remembered[j, u]
-    weights.set_up_back(gradient, data, layers, setting, d, d_remembered)
+    weights.set_up_back(theta, gradient, data, layers, setting, d, d_remembered)
     if data.attention == FREE:
         d_rate = memory.by_cue_back(data.memory, state.distance_slope, d_remembered)
         memory.free_rates_back(data.memory, state.rate, d_rate, layers)

@@ -48,7 +48,7 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
     weights.condition_back(
         probes, setting, remembered, given, d_factor, given.offset, 0.5, d_residual, d
     )
-    weights.set_up_back(gradient, data, layers, setting, d, d_residual)
+    weights.set_up_back(theta, gradient, data, layers, setting, d, d_residual)
     memory.equal_attention_back(slope, d_residual, layers)
     lay_out_back(theta, gradient, data.hierarchy, n_weights, layers)
     return total - given.log_determinant

@@ -14,6 +14,7 @@ from bayes_judgment.rulexj.bayes.kernel.arrays import (
     ALPHA,
     BLEND,
     EXEMPLAR,
+    PERFECT_WEIGHTS,
     SIGMA,
     TIED,
     UNIT_SD,
@@ -33,7 +34,7 @@ class Setting(NamedTuple):
     memory_share: np.ndarray  # (unit)
     precision: np.ndarray  # (unit): of the noise
     mean: np.ndarray  # (weight, unit): of the weights' prior
-    sd: np.ndarray  # (weight): of the weights' prior
+    tightness: np.ndarray  # (weight, unit): 1 / the SD of the weights' prior
     memory_slope: np.ndarray  # (weight, unit): of the exemplar judgments on the cues
     cell_slope: np.ndarray  # (weight, cell): the mean of `memory_slope` times `memory_share`
 
@@ -48,25 +49,23 @@ class Conditional(NamedTuple):
 
 @internal
 def blank_setting(data: Data) -> Setting:
-    size = len(data.pooled_weights)
-    rows, cells = np.zeros((3 + 2 * size, len(data.cell))), np.zeros((size, len(data.cell_share)))
-    return Setting(
-        rows[0], rows[1], rows[2], rows[3 : 3 + size], np.zeros(size), rows[3 + size :], cells
-    )
+    size, n_units = len(data.pooled_weights), len(data.cell)
+    rows, blocks = np.zeros((3, n_units)), np.zeros((3, size, n_units))
+    cells = np.zeros((size, data.n_cells))
+    return Setting(rows[0], rows[1], rows[2], blocks[0], blocks[1], blocks[2], cells)
 
 
 @internal
 def _inverse_mean_alpha(data: Data, layers: Layers) -> tuple[np.ndarray, float]:
     """1 / mean α, per cell and overall."""
-    n_units = len(data.cell)
-    by_cell, overall = np.zeros(len(data.cell_share)), 0.0
-    for u in range(n_units):
+    by_cell, overall = np.zeros(data.n_cells), 0.0
+    for u in range(len(data.cell)):
         alpha = layers.value[ALPHA, u] if data.process == BLEND else 1.0
-        by_cell[data.cell[u]] += alpha
-        overall += alpha
-    for cell in range(len(by_cell)):
-        by_cell[cell] = 1.0 / (by_cell[cell] * data.cell_share[cell])
-    return by_cell, n_units / overall
+        by_cell[data.cell[u]] += alpha * data.cell_share[u]
+        overall += alpha * data.overall_share[u]
+    for cell in range(data.n_cells):
+        by_cell[cell] = 1.0 / by_cell[cell]
+    return by_cell, 1.0 / overall
 
 
 @internal
@@ -85,7 +84,7 @@ def set_up(theta: np.ndarray, data: Data, layers: Layers, remembered: np.ndarray
     by_cell, overall = _inverse_mean_alpha(data, layers)
     for k in range(n_weights):
         layer = WEIGHTS + k
-        setting.sd[k] = theta[data.hierarchy.places[layer, UNIT_SD]] * overall
+        tightness = 1.0 / (theta[data.hierarchy.places[layer, UNIT_SD]] * overall)
         if data.process == BLEND:
             for u in range(n_units):
                 setting.memory_slope[k, u] = (
@@ -95,17 +94,22 @@ def set_up(theta: np.ndarray, data: Data, layers: Layers, remembered: np.ndarray
                 for u in range(n_units):
                     setting.memory_slope[k, u] += data.regression[j, k, u] * remembered[j, u]
             for u in range(n_units):
-                share = setting.memory_share[u] * data.cell_share[data.cell[u]]
+                share = setting.memory_share[u] * data.cell_share[u]
                 setting.cell_slope[k, data.cell[u]] += share * setting.memory_slope[k, u]
         for u in range(n_units):
             cell = data.cell[u]
             slope = data.pooled_weights[k] + layers.trend[layer, u] - setting.cell_slope[k, cell]
             setting.mean[k, u] = slope * by_cell[cell] + layers.shift[layer, u] * overall
+            setting.tightness[k, u] = tightness
+            if data.hierarchy.perfect[SIGMA, u] != 0:
+                setting.mean[k, u] = data.pooled_weights[k]
+                setting.tightness[k, u] = 1.0 / PERFECT_WEIGHTS
     return setting
 
 
 @internal
 def set_up_back(
+    theta: np.ndarray,
     gradient: np.ndarray,
     data: Data,
     layers: Layers,
@@ -115,35 +119,38 @@ def set_up_back(
 ) -> None:
     n_weights, n_units = setting.mean.shape
     by_cell, overall = _inverse_mean_alpha(data, layers)
-    d_overall = 0.0
-    d_by_cell, d_by_unit = np.zeros(len(by_cell)), np.zeros(n_units)
+    d_log_overall, d_log_by_cell = 0.0, np.zeros(data.n_cells)
     for k in range(n_weights):
-        layer = WEIGHTS + k
-        gradient[data.hierarchy.places[layer, UNIT_SD]] += d.sd[k] * overall
-        d_overall += d.sd[k] * setting.sd[k] / overall
+        layer, d_log_sd = WEIGHTS + k, 0.0
         for u in range(n_units):
-            cell, shift = data.cell[u], layers.shift[layer, u]
+            if data.hierarchy.perfect[SIGMA, u] != 0:
+                continue
+            cell, shift = data.cell[u], layers.shift[layer, u] * overall
             layers.d_trend[layer, u] = d.mean[k, u] * by_cell[cell]
             layers.d_shift[layer, u] = d.mean[k, u] * overall
             d.cell_slope[k, cell] -= layers.d_trend[layer, u]
-            d_by_unit[u] += d.mean[k, u] * (setting.mean[k, u] - shift * overall)
-            d_overall += d.mean[k, u] * shift
+            d_log_by_cell[cell] += d.mean[k, u] * (setting.mean[k, u] - shift)
+            d_log_overall += d.mean[k, u] * shift
+            d_log_sd -= d.tightness[k, u] * setting.tightness[k, u]
+        sd_at = data.hierarchy.places[layer, UNIT_SD]
+        gradient[sd_at] += d_log_sd / theta[sd_at]
+        d_log_overall += d_log_sd
         for u in range(n_units):
-            change = d.cell_slope[k, data.cell[u]] * data.cell_share[data.cell[u]]
+            change = d.cell_slope[k, data.cell[u]] * data.cell_share[u]
             d.memory_share[u] += change * setting.memory_slope[k, u]
             d.memory_slope[k, u] = change * setting.memory_share[u]
         for j in range(len(data.regression)):
             for u in range(n_units):
                 d_remembered[j, u] += d.memory_slope[k, u] * data.regression[j, k, u]
     for u in range(n_units):
-        d_by_cell[data.cell[u]] += d_by_unit[u]
         d_variance = -d.precision[u] * setting.precision[u] ** 2
         layers.d_value[SIGMA, u] += 2.0 * layers.value[SIGMA, u] * d_variance
     if data.process == BLEND:
         for u in range(n_units):
             cell = data.cell[u]
-            d_alpha = d.rule_share[u] - d.memory_share[u] - d_overall * overall**2 / n_units
-            d_alpha -= d_by_cell[cell] * by_cell[cell] * data.cell_share[cell]
+            d_alpha = d.rule_share[u] - d.memory_share[u]
+            d_alpha -= d_log_overall * overall * data.overall_share[u]
+            d_alpha -= d_log_by_cell[cell] * by_cell[cell] * data.cell_share[u]
             layers.d_value[ALPHA, u] += d_alpha
 
 
@@ -174,9 +181,10 @@ def _inverse_factor(gram: np.ndarray, setting: Setting) -> np.ndarray:
     factor, inverse, row = np.empty(gram.shape), np.zeros(gram.shape), np.empty(n_units)
     for i in range(size):
         for j in range(i + 1):
-            prior = 1.0 / setting.sd[i] ** 2 if i == j else 0.0
+            on_diagonal = 1.0 if i == j else 0.0
             for u in range(n_units):
-                row[u] = prior + setting.rule_share[u] ** 2 * setting.precision[u] * gram[i, j, u]
+                row[u] = setting.rule_share[u] ** 2 * setting.precision[u] * gram[i, j, u]
+                row[u] += on_diagonal * setting.tightness[i, u] ** 2
             for k in range(j):
                 for u in range(n_units):
                     row[u] -= factor[i, k, u] * factor[j, k, u]
@@ -215,7 +223,7 @@ def condition(probes: Probes, setting: Setting, remembered: np.ndarray) -> Condi
     for k in range(n_weights):
         for u in range(n_units):
             offset[k, u] *= setting.rule_share[u] * setting.precision[u]
-            row[u] = inverse[k, k, u] / setting.sd[k]
+            row[u] = inverse[k, k, u] * setting.tightness[k, u]
         log_determinant -= sum_of_logs(row)
     return Conditional(residual, projection, inverse, offset, log_determinant)
 
@@ -246,12 +254,12 @@ def condition_back(
             for k in range(max(i, j), n_weights):
                 for u in range(n_units):
                     row[u] -= given.inverse[k, i, u] * d_factor[k, j, u]
-            total = 0.0
             for u in range(n_units):
                 d_gram_scale[u] += row[u] * probes.gram[i, j, u]
-                total += row[u]
             if i == j:
-                d.sd[i] -= (2.0 * total / setting.sd[i] ** 2 + n_units) / setting.sd[i]
+                for u in range(n_units):
+                    tightness = setting.tightness[i, u]
+                    d.tightness[i, u] += 2.0 * tightness * row[u] + 1.0 / tightness
         for u in range(n_units):
             d_pull_scale[u] += d_pull[i, u] * given.projection[i, u]
     d_expected = np.zeros((n_weights, n_units))
