@@ -140,7 +140,9 @@ class Layout:
             design[layers, : len(effects)], places[layers, arrays.N_EFFECTS] = effects, len(effects)
         signs = np.zeros((n_layers, n_units), dtype=np.int64)
         signs[arrays.ALPHA] = self.perfect.alpha_sign
-        signs[[arrays.S, arrays.SIGMA]] = -1 * self.perfect.either
+        signs[arrays.S, self.perfect.rule] = arrays.UNKNOWN
+        signs[arrays.S, self.perfect.memory] = arrays.NEAR_ZERO
+        signs[arrays.SIGMA, self.perfect.either] = arrays.NEAR_ZERO
         for name, members in self.perfect.classes.items():
             signs[_CLASS_LAYERS[name]] = members
         return arrays.Hierarchy(

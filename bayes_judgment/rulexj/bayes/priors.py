@@ -26,7 +26,7 @@ class Family:
 
 
 ALPHA = Family("alpha", "alpha", "probit(mean alpha)")
-S = Family("s", "s", "probit(mean s / s_max)")
+S = Family("s", "s", "probit(mean s / s_max)", sd=0.5)
 SIGMA = Family("sigma", "sigma", "log(median sigma / SD of the judgments)", intercept=(-1.0, 1.5))
 RECALL = Family("recall", "s", "probit(mean recall)")
 PERFECT = Family(

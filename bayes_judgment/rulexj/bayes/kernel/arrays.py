@@ -16,6 +16,8 @@ ALPHA, S, SIGMA, RECALL, PERFECT_RULE, PERFECT_MEMORY, WEIGHTS = range(7)
 # Columns of `Hierarchy.places`.
 INTERCEPT, EFFECTS, N_EFFECTS, PERSON_SD, PERSON_RAW, UNIT_SD, UNIT_RAW = range(7)
 ABSENT = -1
+# A perfect responder's value lies near a bound, or the data say nothing about it.
+NEAR_ZERO, NEAR_ONE, UNKNOWN = -1, 1, 2
 BLEND, RULE, EXEMPLAR, MIXTURE = range(4)
 EQUAL, FREE, TIED = range(3)
 STUDENT_NU = 4.0  # the distribution function in `trials.py` is particular to this value
@@ -39,7 +41,7 @@ class Hierarchy(NamedTuple):
     design: np.ndarray  # (layer, effect, unit)
     person: np.ndarray  # (unit)
     person_share: np.ndarray  # (unit): 1 / the person's number of units
-    perfect: np.ndarray  # (layer, unit): the bound that a perfect responder lies at, ±1, or 0
+    perfect: np.ndarray  # (layer, unit): 0 for who is not; in a class's layer, see `Perfect`
     people: Centring  # (layer, person)
     units: Centring  # (layer, unit)
 

@@ -40,7 +40,7 @@ def _forward(theta: np.ndarray, data: Data) -> State:
     n_probes, n_weights, n_units = data.probes.cues.shape
     layers, total = lay_out(theta, data.hierarchy, n_weights, data.floor)
     remembered = np.zeros((n_probes, n_units))
-    rate, s_slope = np.empty((n_weights - 1, n_units)), np.zeros((0, 0))
+    rate, s_slope = np.empty(data.memory.distance.shape[2:]), np.zeros((0, 0))
     distance_slope = np.zeros((0, 0, 0))
     if data.attention == FREE:
         rate = memory.free_rates(data.memory, layers)

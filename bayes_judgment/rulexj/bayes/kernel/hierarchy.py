@@ -13,6 +13,7 @@ from bayes_judgment.rulexj.bayes.kernel.arrays import (
     EFFECTS,
     INTERCEPT,
     N_EFFECTS,
+    NEAR_ONE,
     PERFECT_MEMORY,
     PERFECT_NOISE,
     PERFECT_RULE,
@@ -21,6 +22,7 @@ from bayes_judgment.rulexj.bayes.kernel.arrays import (
     SIGMA,
     UNIT_RAW,
     UNIT_SD,
+    UNKNOWN,
     WEIGHTS,
     Centring,
     Hierarchy,
@@ -128,15 +130,17 @@ def _link(raw: np.ndarray, perfect: np.ndarray, floor: float, layers: Layers, la
             value = slope = math.exp(latent)
         elif sign == 0:
             value, slope = normal_cdf(latent), normal_pdf(latent)
-        # A perfect responder's posterior piles up at a bound. Folding the raw value there makes
-        # it a smooth bell, under a half-normal prior for σ and a uniform one for α and s.
+        elif sign == UNKNOWN:
+            value, slope = normal_cdf(raw[u]), normal_pdf(raw[u])
+        # A perfect responder's posterior piles up at a bound. Folding the raw value there turns
+        # that wall into a smooth bell.
         elif layer == SIGMA:
             slope = math.copysign(PERFECT_NOISE * floor, raw[u])
             value = slope * raw[u]
         else:
-            inward = math.erf(abs(raw[u]) / math.sqrt(2.0))
-            value = 1.0 - inward if sign > 0 else inward
-            slope = -sign * math.copysign(2.0 * normal_pdf(raw[u]), raw[u])
+            near_one = 1.0 / (1.0 + raw[u] ** 2)
+            value = near_one if sign == NEAR_ONE else raw[u] ** 2 * near_one
+            slope = -2.0 * sign * raw[u] * near_one**2
         layers.value[layer, u], layers.slope[layer, u] = value, slope
 
 
