@@ -2,8 +2,9 @@
 
 Each draw is slid onto the null hypothesis along its regression on the tested effects. The ratio
 of the joint densities at both ends, weighted by a normal fit to the effects, averages to the
-posterior density at zero (Chen, 1994). Unlike a kernel estimate this is unbiased, holds for several
-degrees of freedom at once, and stays precise where few draws come near zero.
+posterior density at zero (Chen, 1994). Unlike a kernel estimate this is unbiased, and holds for
+several degrees of freedom at once. Where zero lies so far out that the average is noisy, short
+chains sample the null model too, and the two samples are bridged (Meng & Wong, 1996).
 """
 
 from __future__ import annotations
@@ -15,8 +16,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, stats
-from scipy.special import logsumexp
+from scipy import linalg, optimize, stats
+from scipy.special import expit, logsumexp
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.formula import Design
@@ -29,8 +30,9 @@ if TYPE_CHECKING:
 MAX_RELATIVE_ERROR = 0.2
 BOUNDS = (10.0, 30.0, 100.0, 300.0, 1000.0)
 COLUMNS = ["parameter", "kind", "label", "bf10", "bf10_error", "bf10_is_bound"]
-_GOOD_ENOUGH = 0.02
-_BATCH = 250
+_GOOD_ENOUGH = 0.06
+_FEW_DRAWS, _MANY_DRAWS = 500, 4000
+_FAR_PAST_BOUNDS = 1e6
 _LEAST_REWEIGHTED_DRAWS = 100
 
 
@@ -45,43 +47,76 @@ def _log_prior_at_zero(prior: Prior, rows: np.ndarray) -> float:
     return math.nan
 
 
-def _slid_to_null(fitted: np.ndarray, moved: np.ndarray, null: np.ndarray) -> np.ndarray:
-    """`moved` on the null hypothesis, with its log weight as a last column.
+class _Slide:
+    """The regression of the position on the tested effects, and a normal fit to those."""
 
-    The regression comes from other draws, since fitting and using it on the same ones is biased.
+    def __init__(self, positions: np.ndarray, null: np.ndarray) -> None:
+        effects, centred = positions @ null.T, positions - positions.mean(axis=0)
+        self.null = null
+        self.normal = stats.multivariate_normal(effects.mean(axis=0), np.cov(effects.T))
+        effects -= self.normal.mean
+        correlation = self.normal.cov_object.whiten(effects).T @ centred / len(positions)
+        explained = ((correlation / centred.std(axis=0)) ** 2).sum(axis=0) * len(positions)
+        # Slopes that are only sampling noise would add up, over many people, to a noisy estimate.
+        is_real = (explained > stats.chi2.isf(0.01, len(null))) | null.any(axis=0)
+        self.slopes = np.linalg.lstsq(effects, centred)[0] * is_real
+
+    def log_ratio(self, run: Run, positions: np.ndarray, logp: np.ndarray) -> np.ndarray:
+        """The null model's density times the normal's, over the full model's."""
+        effects = positions @ self.null.T
+        return run.density(positions - effects @ self.slopes) + self.normal.logpdf(effects) - logp
+
+
+def _relative_error(values: np.ndarray) -> float:
+    """Of their mean, from runs of consecutive draws, which allows for autocorrelation."""
+    means = [part.mean() for part in np.array_split(values, 20)]
+    return float(np.std(means, ddof=1) / math.sqrt(len(means)) / values.mean())
+
+
+def _bridge(run: Run, slide: _Slide, from_posterior: np.ndarray) -> tuple[float, float]:
+    lifted = run.null_positions(slide.null)
+    effects = slide.normal.rvs(len(lifted), run.options.generator("bridge"))
+    lifted += effects.reshape(len(lifted), -1) @ slide.slopes
+    from_null = slide.log_ratio(run, lifted, run.density(lifted))
+    odds = math.log(len(from_null) / len(from_posterior))
+
+    def shares(estimate: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each draw's probability of having come from the other sample."""
+        return expit(from_posterior + odds - estimate), expit(estimate - odds - from_null)
+
+    def imbalance(estimate: float) -> float:
+        return float(np.subtract(*map(np.sum, shares(estimate))))
+
+    estimate = optimize.brentq(imbalance, -200, 200)
+    return estimate, math.hypot(*map(_relative_error, shares(estimate)))
+
+
+def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[float, float]:
+    """The log density of `null @ position` at zero, and its relative Monte Carlo error.
+
+    Below `least`, a rough value will do.
     """
-    effects = fitted @ null.T
-    normal = stats.multivariate_normal(effects.mean(axis=0), np.cov(effects.T))
-    centred = fitted - fitted.mean(axis=0)
-    whitened = normal.cov_object.whiten(effects - normal.mean)
-    correlation = whitened.T @ centred / len(fitted) / centred.std(axis=0)
-    # Slopes that are only sampling noise would add up, over many people, to a noisy estimate.
-    is_real = (correlation**2).sum(axis=0) * len(fitted) > stats.chi2.isf(0.01, len(null))
-    slopes = np.linalg.lstsq(effects - normal.mean, centred)[0] * (is_real | null.any(axis=0))
-    distance = moved @ null.T
-    return np.column_stack([moved - distance @ slopes, normal.logpdf(distance)])
-
-
-def _log_posterior_at_zero(run: Run, null: np.ndarray) -> tuple[float, float]:
-    """The log density of `null @ position` at zero, and its relative Monte Carlo error."""
-    first, second = (np.concatenate(h) for h in np.array_split(run.draws.positions, 2, axis=1))
-    logp = np.concatenate(
-        [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
-    )
-    slid = np.vstack([_slid_to_null(second, first, null), _slid_to_null(first, second, null)])
-    batches = max(1, len(slid) // _BATCH)
-    terms = np.empty(0)
-    for batch in range(batches):
-        rows = slid[batch::batches]
-        ratio = run.density(rows[:, :-1]) - logp[batch::batches]
-        terms = np.concatenate([terms, ratio + rows[:, -1]])
-        estimate = logsumexp(terms) - math.log(len(terms))
-        if estimate < -30:  # far past the largest bound
-            return float(estimate), math.inf
-        error = np.exp(terms - estimate).std() / math.sqrt(len(terms))
-        if error < _GOOD_ENOUGH:
-            break
-    return float(estimate), float(error)
+    halves = [np.concatenate(half) for half in np.array_split(run.draws.positions, 2, axis=1)]
+    logps = [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
+    # Each half uses the other's regression, since fitting it to the same draws would be biased.
+    slides = [_Slide(half, null) for half in reversed(halves)]
+    for wanted in (_FEW_DRAWS, _MANY_DRAWS):
+        step = max(1, 2 * len(halves[0]) // wanted)
+        terms = np.concatenate(
+            [
+                slide.log_ratio(run, half[::step], logp[::step])
+                for slide, half, logp in zip(slides, halves, logps, strict=True)
+            ]
+        )
+        estimate = float(logsumexp(terms)) - math.log(len(terms))
+        if estimate < least:
+            return estimate, math.inf
+        error = _relative_error(np.exp(terms - estimate))
+        if error < _GOOD_ENOUGH * math.sqrt(wanted / _MANY_DRAWS):
+            return estimate, error
+    if not run.diagnostics["converged"]:
+        return estimate, error
+    return _bridge(run, slides[0], terms[: len(halves[0][::step])])
 
 
 def bayes_factor(run: Run, blocks: Sequence[str], rows: np.ndarray) -> tuple[float, float, bool]:
@@ -102,7 +137,7 @@ def bayes_factor(run: Run, blocks: Sequence[str], rows: np.ndarray) -> tuple[flo
     has_moved = np.ptp(run.draws.positions, axis=1).all()
     if math.isnan(log_prior) or not has_moved or run.draws.statistics["lp"].size < 40 * len(null):
         return math.nan, math.nan, False
-    log_posterior, error = _log_posterior_at_zero(run, null)
+    log_posterior, error = _log_posterior_at_zero(run, null, log_prior - math.log(_FAR_PAST_BOUNDS))
     estimate = math.exp(min(log_prior - log_posterior, 50))
     if error <= MAX_RELATIVE_ERROR and estimate <= BOUNDS[-1]:
         return estimate, error, False

@@ -18,6 +18,7 @@ from bayes_judgment.inference.target import Target
 from bayes_judgment.inference.warp import Warp
 
 ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
+NULL_DRAWS = 500
 
 type Reporter = Callable[[Target, np.ndarray], xr.Dataset]
 type Retuner = Callable[[Target, np.ndarray], Target]
@@ -31,11 +32,21 @@ class Run:
     draws: Draws
     posterior: xr.Dataset
     diagnostics: dict[str, Any]
+    options: SamplerOptions
 
     @property
     def theta(self) -> np.ndarray:
         """Shaped (chain, draw, parameter)."""
         return self.density.target.constrain(self.draws.positions)
+
+    def null_positions(self, null: np.ndarray) -> np.ndarray:
+        """Draws from the model in which `null @ position` is zero, for orthonormal rows."""
+        target, positions = self.density.target, np.concatenate(self.draws.positions)
+        warp = Warp.fitted(target, target.constrain(positions))
+        warp = warp._replace(held=null, slack=float((positions @ null.T).std(axis=0).mean()))
+        short = replace(self.options, tune=150, draws=NULL_DRAWS, max_draws=None, chains=2)
+        with closing(NutpieChains(self.density, warp, short, short.generator("null"))) as chains:
+            return np.concatenate(chains.draws(NULL_DRAWS, "Bayes factors").positions)
 
     def tree(self, **groups: xr.Dataset) -> xr.DataTree:
         """The ArviZ object, with any further groups."""
@@ -88,7 +99,7 @@ def sample(
                 posterior = posterior.assign_coords(chain=range(options.chains), draw=range(count))
                 diagnostics = diagnose(posterior, diverging) | {"target_accept": acceptance}
                 if diagnostics["converged"] or count == most:
-                    return Run(density, draws, posterior, diagnostics)
+                    return Run(density, draws, posterior, diagnostics, options)
                 count = min(2 * count, most)
         rough = np.concatenate(theta)
     raise AssertionError("The last attempt always returns.")

@@ -17,11 +17,17 @@ from bayes_judgment.inference.target import Target
 
 
 class Warp(NamedTuple):
-    """The warped axes of the position, with the scale and a typical value of each."""
+    """The warped axes of the position, with the scale and a typical value of each.
+
+    With `held` rows, which are orthonormal, the chains sample the null model in which
+    `held @ position` is zero. Along those rows they see an unrelated normal of SD `slack`.
+    """
 
     axes: np.ndarray
     scale: np.ndarray
     typical: np.ndarray
+    held: np.ndarray = np.zeros((0, 0))
+    slack: float = 1.0
 
     @classmethod
     def none(cls) -> Warp:
@@ -48,6 +54,8 @@ class Warp(NamedTuple):
         positions, warped = coordinates.copy(), coordinates[..., self.axes]
         log_softplus = np.log(np.logaddexp(0, warped))
         positions[..., self.axes] = np.log(self.scale) + log_softplus
+        if len(self.held):
+            positions -= positions @ self.held.T @ self.held
         return positions, (log_expit(warped) - log_softplus).sum(axis=-1)
 
 
@@ -58,18 +66,30 @@ def _softplus(x: float) -> tuple[float, float]:
 
 
 @njit(cache=True, error_model="numpy")
+def _along(row: np.ndarray, vector: Any) -> float:
+    total = 0.0
+    for i in range(len(row)):
+        total += row[i] * vector[i]
+    return total
+
+
+@njit(cache=True, error_model="numpy")
 def position_at(coordinates: Any, size: int, warp: Warp) -> np.ndarray:
     position = np.empty(size)
     for i in range(size):
         position[i] = coordinates[i]
     for k, axis in enumerate(warp.axes):
         position[axis] = math.log(warp.scale[k] * _softplus(coordinates[axis])[0])
+    for row in warp.held:
+        distance = _along(row, coordinates)
+        for i in range(size):
+            position[i] -= distance * row[i]
     return position
 
 
 @njit(cache=True, error_model="numpy")
 def carry_back(coordinates: Any, gradient: np.ndarray, warp: Warp, slopes: Any) -> float:
-    """Write the gradient by the coordinates. Returns the log Jacobian, or NaN if it is not finite."""
+    """Write the gradient by the coordinates. Returns the density's change, NaN if not finite."""
     check, log_jacobian = 0.0, 0.0
     for i in range(len(gradient)):
         slopes[i] = gradient[i]
@@ -78,4 +98,10 @@ def carry_back(coordinates: Any, gradient: np.ndarray, warp: Warp, slopes: Any) 
         value, slope = _softplus(coordinates[axis])
         log_jacobian += math.log(slope / value)
         slopes[axis] = (gradient[axis] - 1.0) * slope / value + 1.0 - slope
+    for row in warp.held:
+        distance = _along(row, coordinates) / warp.slack
+        log_jacobian -= 0.5 * distance**2
+        change = _along(row, gradient) + distance / warp.slack
+        for i in range(len(row)):
+            slopes[i] -= change * row[i]
     return log_jacobian + 0.0 * check
