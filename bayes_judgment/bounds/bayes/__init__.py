@@ -1,0 +1,1 @@
+"""Bayesian decision bounds: strategy priors, evidence by quadrature, and the block-wise model."""

@@ -1,0 +1,79 @@
+"""What the Bayesian fits of DBM and iDBM share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bayes_judgment.bounds.bayes.evidence import LARGEST_ERROR
+from bayes_judgment.bounds.bayes.predictive import learning_curve
+from bayes_judgment.bounds.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
+from bayes_judgment.bounds.classical import HELIE_2017
+from bayes_judgment.bounds.strategies import Strategy, built_in
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.posterior import BayesFit
+from bayes_judgment.inference.priors import Priors
+from bayes_judgment.report.sections import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class StrategyFit(BayesFit):
+    """A posterior over categorization strategies."""
+
+    @cached_property
+    def strategies(self) -> list[Strategy]:
+        """The strategies that were compared."""
+        return self.model.strategies_for("bayes")
+
+    @property
+    def names(self) -> list[str]:
+        """The names of `strategies`."""
+        return [strategy.name for strategy in self.strategies]
+
+    def plot_learning_curve(self) -> "Figure":
+        """Accuracy over trials in each condition, against responses simulated from the posterior.
+
+        Without a `category` column, the share of A responses is shown.
+        """
+        if "posterior_predictive" not in self.idata:
+            raise DataError("This plot needs predictive draws: fit without predictive=False.")
+        simulated = np.concatenate(self.idata["posterior_predictive"]["response"].to_numpy())
+        return learning_curve(self.model, simulated)
+
+    def notes(self) -> list[str]:
+        notes = self.model.data_notes()
+        if self.checks["integration_error"] > LARGEST_ERROR:
+            notes.append(
+                "The integral over the strategies' parameters is imprecise (standard error "
+                f"{self.checks['integration_error']:.2f} in a log evidence). Try nodes=4."
+            )
+        return notes
+
+    def references(self) -> list[str]:
+        return sorted([HELIE_2017, *super().references()])
+
+    def _checks_to_plot(self) -> list[Plot]:
+        caption = "The data should mostly lie in the band of responses simulated from the fit."
+        plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
+        return [plot] if "posterior_predictive" in self.idata else []
+
+    @cached_property
+    def _people(self) -> list[dict[str, Any]]:
+        """Each person's id and conditions, to begin a row of a table."""
+        return self.model.people.to_dict("records")
+
+    def _strategies_in_words(self, priors: Priors) -> str:
+        own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]
+        listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in STRATEGY_SLOTS)
+        return (
+            f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. Linear "
+            "bounds had every direction alike in whitened stimulus space, and each bound had at "
+            f"least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
+            + (f"The parameters of {', '.join(own)} had their own priors. " if own else "")
+            + "These parameters were integrated out by adaptive importance sampling (largest "
+            f"standard error of a log evidence, {self.checks['integration_error']:.2f})."
+        )

@@ -1,0 +1,73 @@
+"""A bound's posterior, kept as evenly weighted draws and reported in the user's units."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayes_judgment.bounds.bayes.nodes import Nodes
+from bayes_judgment.bounds.scale import Scale
+from bayes_judgment.bounds.strategies import Strategy
+
+KEPT_DRAWS = 400
+
+
+def even_draws(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """`KEPT_DRAWS` of the values, in proportion to their weights. Sorted ones give quantiles."""
+    running = np.cumsum(weight)
+    targets = (np.arange(KEPT_DRAWS) + 0.5) / KEPT_DRAWS * running[-1]
+    return values[np.searchsorted(running, targets)]
+
+
+def bound_draws(nodes: Nodes, node: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Rows of these weighted nodes, on the most probable side or corner alone."""
+    if nodes.family.must_divide:
+        variant = nodes.variant[node]
+        weight = weight * (variant == np.bincount(variant, weight).argmax())
+    return nodes.rows[even_draws(node, weight)]
+
+
+def padded(draws: Sequence[np.ndarray]) -> np.ndarray:
+    """One array of several strategies' rows, filled out with NaN."""
+    width = max(each.shape[-1] for each in draws)
+    result = np.full((len(draws), *draws[0].shape[:-1], width), np.nan, np.float32)
+    for own, each in zip(result, draws, strict=True):
+        own[..., : each.shape[-1]] = each
+    return result
+
+
+class Bound(NamedTuple):
+    """Posterior draws of a strategy's parameters and then its lapse rate, perhaps padded."""
+
+    strategy: Strategy
+    draws: np.ndarray
+    scale: Scale
+
+    @property
+    def median(self) -> np.ndarray:
+        """The strategy's parameter row. Each value is one that was drawn, so sides stay sides."""
+        own = self.draws[:, : len(self.strategy.parameters)].astype(float)
+        return np.sort(own, axis=0)[len(own) // 2]
+
+    def columns(self) -> dict[str, Any]:
+        """The median bound, in words and in numbers."""
+        strategy, median = self.strategy, self.median
+        lapse = {name: float(np.median(values)) for name, values in self._lapse().items()}
+        words = {"bound": strategy.describe(median, self.scale)}
+        return words | lapse | strategy.values(median, self.scale)
+
+    def intervals(self, level: float) -> list[dict[str, Any]]:
+        rows = self.draws[:, : len(self.strategy.parameters)].astype(float)
+        quantiles = [0.5, (1 - level) / 2, (1 + level) / 2]
+        return [
+            {"parameter": name}
+            | dict(zip(("median", "low", "high"), np.nanquantile(values, quantiles), strict=True))
+            for name, values in (self.strategy.in_units(rows, self.scale) | self._lapse()).items()
+            if not np.isnan(values).all()
+        ]
+
+    def _lapse(self) -> dict[str, np.ndarray]:
+        if self.strategy.name in ("guess", "biased_guess"):
+            return {}
+        name = "lapse_rate" if "lapse" in self.strategy.parameters else "lapse"
+        return {name: self.draws[:, len(self.strategy.parameters)].astype(float)}

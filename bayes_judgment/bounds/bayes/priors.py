@@ -1,0 +1,76 @@
+"""The priors of a strategy's parameters, which DBM and iDBM share, and DBM's own."""
+
+from functools import lru_cache, partial
+from math import inf
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
+
+if TYPE_CHECKING:
+    from bayes_judgment.bounds.bayes.families import Quantiles
+    from bayes_judgment.bounds.model import DBM
+
+KEY_PREFERENCE_SHARE = 0.2
+#: A bound must give each response to at least this share of the stimuli.
+SMALLEST_SIDE = 0.1
+_COORDINATES = np.linspace(-6, 6, 1201)
+
+STRATEGY_SLOTS = {
+    "criterion": PriorSlot(
+        Prior("Normal", (0, 0.6)),
+        "a bound's distance from the mean stimulus, in SDs of the stimuli",
+        use="integrated",
+    ),
+    "noise": PriorSlot(
+        Prior("LogUniform", (0.03, 1)), "a bound's σ, in SDs of the stimuli", (0, inf), "integrated"
+    ),
+    "lapse": PriorSlot(
+        Prior("ScaledBeta", (0.33, 1, 0.6)),
+        "the share of a strategy's responses that are coin flips",
+        (0, 1),
+        "integrated",
+    ),
+    "bias": PriorSlot(Prior("Beta", (5, 5)), "P(A) in biased guessing", (0, 1), "integrated"),
+    "key_preference": PriorSlot(
+        Prior("Beta", (0.5, 0.5)),
+        f"P(A) in the other {KEY_PREFERENCE_SHARE:.0%} of biased guessing: one key may rule",
+        (0, 1),
+        "integrated",
+    ),
+}
+_DBM_SLOTS = {
+    "frequency": PriorSlot(Prior("Normal", (0, 1.5)), "the strategies' log frequencies in a block"),
+    "effect": PriorSlot(Prior("Normal", (0, 1)), "a formula coefficient's effect on them"),
+}
+
+
+def dbm_priors(model: "DBM") -> Priors:
+    return Priors(_DBM_SLOTS | STRATEGY_SLOTS, model.priors)
+
+
+def describe_priors(model: "DBM") -> dict[str, str]:
+    return dbm_priors(model).describe()
+
+
+def strategy_quantiles(priors: Priors) -> "Quantiles":
+    """Interpolated, since SciPy's quantile functions would cost more than the likelihoods."""
+    return {
+        name: partial(np.interp, xp=_COORDINATES, fp=_quantiles(priors[name]))
+        for name in STRATEGY_SLOTS
+    }
+
+
+@lru_cache(64)
+def _quantiles(prior: Prior) -> np.ndarray:
+    from scipy.special import ndtr
+
+    return prior.quantile(ndtr(_COORDINATES))
+
+
+def sum_to_zero_basis(count: int) -> np.ndarray:
+    """(count - 1, count) orthonormal rows, so that normal priors treat all strategies alike."""
+    from scipy.linalg import helmert
+
+    return np.ascontiguousarray(helmert(count))

@@ -1,0 +1,1 @@
+"""Bayesian iDBM: the sum over switch points, its PyMC model and its results."""

@@ -1,0 +1,86 @@
+"""Back to trials: what the posterior says about one person's session."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayes_judgment.bounds.bayes.bound_draws import bound_draws, even_draws
+from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
+from bayes_judgment.switching.bayes.outcomes import history_outcomes
+from bayes_judgment.switching.bayes.person import Person
+from bayes_judgment.switching.bayes.rates import Rates, Segments, simulate_histories
+
+POOL_SIZE = 2000
+_LISTED_SEQUENCES = 5
+
+
+class Retraced(NamedTuple):
+    expected: np.ndarray  # exact statistics under each checked draw
+    outcomes: np.ndarray  # (history, outcome)
+    chosen: np.ndarray  # a history for each posterior draw
+    effective_histories: float
+    outcome_quantiles: np.ndarray  # (kept draw, outcome), each column sorted
+    switch_counts: np.ndarray  # the probability of 0, 1, 2 and more switches
+    by_trial: np.ndarray  # (trial, strategy + 1)
+    sequences: list[tuple[tuple[int, ...], float]]  # the reported one first
+    starts: list[np.ndarray]  # draws of each of its segments' first trial, from 0
+    bounds: list[np.ndarray]  # and of their bounds
+    responses: np.ndarray | None  # (predicted draw, answered trial)
+
+
+def retrace(
+    person: Person,
+    strategies: Sequence[Strategy],
+    checked: Rates,
+    posterior: Rates,
+    predicted: np.ndarray | None,
+) -> Retraced:
+    """Draw histories under the `checked` draws, and weight them for the whole `posterior`."""
+    evidence = person.evidence
+    pool = person.pool(checked, POOL_SIZE // len(checked.first))
+    chosen, probability = pool.reweight(posterior, evidence.rng)
+    segments, weight = pool.segments, probability[pool.segments.history]
+    outcomes = history_outcomes(segments, strategies)
+    by_trial = trial_probabilities(segments, probability, len(strategies))
+    sequences, members = decode(segments, probability, by_trial)
+    members = [rows[np.argsort(segments.start[rows], kind="stable")] for rows in members]
+    orders = np.argsort(outcomes.T, axis=1)
+    return Retraced(
+        pool.expected,
+        outcomes,
+        chosen.astype(np.int16),
+        float(1 / (probability @ probability)),
+        np.column_stack(
+            [even_draws(outcomes[order, at], probability[order]) for at, order in enumerate(orders)]
+        ),
+        np.bincount(outcomes[:, 0].astype(int), probability),
+        by_trial.astype(np.float32),
+        list(sequences.items())[:_LISTED_SEQUENCES],
+        [even_draws(segments.start[rows], weight[rows]) for rows in members],
+        [
+            bound_draws(evidence.nodes[segments.strategy[rows[0]]], pool.node[rows], weight[rows])
+            for rows in members
+        ],
+        None if predicted is None else _respond(person, segments, pool.node, chosen[predicted]),
+    )
+
+
+def prior_responses(person: Person, rates: Rates) -> np.ndarray:
+    """(draw, answered trial) of someone new who sees this person's stimuli."""
+    evidence, draws = person.evidence, len(rates.first)
+    segments = simulate_histories(rates, np.full(draws, person.trials), evidence.rng)
+    node = np.empty(len(segments.start), np.int64)
+    for index, nodes in enumerate(evidence.nodes):
+        own = segments.strategy == index
+        node[own] = nodes.draw(np.count_nonzero(own), evidence.rng)
+    return _respond(person, segments, node, np.arange(draws))
+
+
+def _respond(
+    person: Person, segments: Segments, node: np.ndarray, histories: np.ndarray
+) -> np.ndarray:
+    evidence, observer = person.evidence, person.evidence.observer
+    segment = on_each_trial(segments, histories)[:, observer.answered]
+    return observer.respond(evidence.rows, segments.strategy[segment], node[segment], evidence.rng)

@@ -1,0 +1,218 @@
+"""Everyone's log-likelihood and its gradient, from their binned sums over switch points.
+
+People lie along the last axis of every array, so that each inner loop is a SIMD loop over them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from bayes_judgment.bounds.bayes.likelihood import FAST
+from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
+
+# Switches followed within one bin. The linear correction stands in for longer runs.
+_DEPTH = 3
+_LANES = 8
+
+
+class BinnedStudy(NamedTuple):
+    spans: np.ndarray  # (pair of bins, strategy, person)
+    switches: np.ndarray  # (bin, from, to, person)
+    first: np.ndarray  # (strategy, person) posterior of the first strategy at the reference
+    lengths: np.ndarray  # (part, bin, strategy, person)
+    reference: np.ndarray  # (2, statistic, person) natural parameters, and exp(-them)
+    correction: np.ndarray  # (statistic + 1, person) slopes, then the constant
+    allowed: np.ndarray  # (from, to)
+
+    @classmethod
+    def of(cls, people: Sequence[BinnedPerson], allowed: np.ndarray) -> "BinnedStudy":
+        """Stack people, with a term that restores the value and gradient at the reference."""
+        people = [*people, *people[:1] * (-len(people) % _LANES)]  # whole vectors are quicker
+        spans, switches, reference, expected, exact, lengths = (
+            np.ascontiguousarray(np.stack(field, axis=-1)) for field in zip(*people, strict=True)
+        )
+        count = len(allowed)
+        chain = (spans, switches, expected[-count:].copy(), lengths.astype(np.float32))
+        value, binned = _tilt(np.ones_like(reference), np.zeros((count, len(people))), *chain)
+        correction = np.vstack([expected - binned, exact - value])
+        # Missing trials are charged to the log-odds: on log P(stay), they would reward absurd rates.
+        odds, stay = np.split(np.arange(count**2 + count), [count**2])
+        source = np.repeat(stay, count)
+        correction[odds] -= correction[source] * np.exp(reference[odds] + reference[source])
+        correction[odds] *= allowed.reshape(-1, 1)
+        correction[stay] = 0.0
+        both = np.array([reference, np.exp(-reference)])
+        return cls(*chain, both, correction, allowed.astype(float))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def log_likelihoods(
+    pair: np.ndarray,
+    pull: np.ndarray,
+    first_logits: np.ndarray,
+    study: BinnedStudy,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each person's value, and the gradient of their sum for each of `Rates.from_log_odds`'s terms.
+
+    The gradient is the posterior's expected counts minus the counts that the rates lead to expect.
+    """
+    spans, switches, first, lengths, reference, correction, allowed = study
+    people, count = pull.shape
+    stays, firsts = count * count, count * (count + 1)
+    natural, inverse = reference[0], reference[1]
+    shift, ratio = np.zeros(natural.shape), np.ones(natural.shape)
+    move, opening = np.empty((count, count, people)), np.empty((count, people))
+    pair_odds, pull_odds = np.empty((count, count)), np.empty(count)
+    for j in range(count):
+        for k in range(count):
+            pair_odds[j, k] = np.exp(pair[j, k]) * allowed[j, k]
+    for p in range(people):
+        total = 0.0
+        for k in range(count):
+            pull_odds[k], opening[k, p] = np.exp(pull[p, k]), np.exp(first_logits[p, k])
+            total += opening[k, p]
+        log_total = np.log(total)
+        for j in range(count):
+            opening[j, p] /= total
+            shift[firsts + j, p] = first_logits[p, j] - log_total - natural[firsts + j, p]
+            ratio[firsts + j, p] = opening[j, p] * inverse[firsts + j, p]
+            odds = 1.0
+            for k in range(count):
+                odds += pair_odds[j, k] * pull_odds[k]
+            shift[stays + j, p] = -np.log(odds) - natural[stays + j, p]
+            stay = 1 / odds
+            for k in range(count):
+                index = j * count + k
+                move[j, k, p] = pair_odds[j, k] * pull_odds[k] * stay
+                shift[index, p] = (pair[j, k] + pull[p, k] - natural[index, p]) * allowed[j, k]
+                ratio[index, p] = pair_odds[j, k] * pull_odds[k] * inverse[index, p]
+
+    values, counts = _tilt(ratio, shift[stays:firsts], spans, switches, first, lengths)
+    for index in range(len(counts)):
+        for p in range(people):
+            values[p] += correction[index, p] * shift[index, p]
+            counts[index, p] += correction[index, p]
+
+    d_pair, d_pull, d_first = np.zeros(pair.shape), np.zeros(pull.shape), np.empty(pull.shape)
+    for p in range(people):
+        values[p] += correction[-1, p]
+        for j in range(count):
+            d_first[p, j] = counts[firsts + j, p] - opening[j, p]
+            for k in range(count):
+                excess = counts[j * count + k, p] - counts[stays + j, p] * move[j, k, p]
+                d_pair[j, k] += excess
+                d_pull[p, k] += excess
+    return values[:people], d_pair, d_pull, d_first
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+def _tilt(
+    ratio: np.ndarray,
+    slope: np.ndarray,
+    spans: np.ndarray,
+    switches: np.ndarray,
+    first: np.ndarray,
+    lengths: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log mass of the tilted chain, and its expected statistics.
+
+    A switch or first strategy is weighted by its `ratio`, and a segment of strategy k by
+    exp(slope[k] x its length), where its parts in its first and last bins have their means.
+    """
+    bins, count, _, people = switches.shape
+    stays, firsts, end = count * count, count * (count + 1), bins + 1
+    lanes = count * people
+    spans = spans.reshape(len(spans), lanes)
+
+    length = lengths.reshape(len(lengths), bins + 2, lanes)
+    slope_flat, lasting = slope.reshape(lanes), np.empty((EDGE, bins + 2, lanes))
+    for part in range(EDGE):
+        for b in range(bins + 2):
+            for i in range(lanes):
+                lasting[part, b, i] = _exp(slope_flat[i] * length[part, b, i])
+
+    # Forward: `ended[b, level]` is the mass of segments that a bin's level-th switch ends.
+    begun, ended = np.zeros((bins + 2, lanes)), np.zeros((bins + 2, _DEPTH, count, people))
+    ended_flat = ended.reshape(bins + 2, _DEPTH, lanes)
+    fresh = np.zeros((count, people))
+    fresh_flat = fresh.reshape(lanes)
+    for k in range(count):
+        for p in range(people):
+            i = k * people + p
+            begun[0, i] = first[k, p] * ratio[firsts + k, p] * lasting[HEAD, 0, i]
+    for b in range(1, end + 1):
+        row = b * (b + 1) // 2
+        for earlier in range(b):
+            for i in range(lanes):
+                passing = ended_flat[b, 0, i] * lasting[WIDTH, earlier, i]
+                ended_flat[b, 0, i] = passing + spans[row + earlier, i] * begun[earlier, i]
+        for i in range(lanes):
+            ended_flat[b, 0, i] *= lasting[TAIL, b, i]
+        for level in range(_DEPTH if b < end else 0):
+            for j in range(count):
+                for k in range(count):
+                    for p in range(people):
+                        weight = switches[b - 1, j, k, p] * ratio[j * count + k, p]
+                        fresh[k, p] += weight * ended[b, level, j, p]
+            if level + 1 < _DEPTH:
+                for i in range(lanes):
+                    staying = spans[row + b, i] * lasting[BRIEF, b, i]
+                    ended_flat[b, level + 1, i] = staying * fresh_flat[i]
+            for i in range(lanes):
+                begun[b, i] += fresh_flat[i] * lasting[HEAD, b, i]
+                fresh_flat[i] = 0.0
+
+    # Backward, divided by the total so that products with forward masses are probabilities.
+    values, counts = np.zeros(people), np.zeros(ratio.shape)
+    onward, after = np.zeros((bins + 2, lanes)), np.zeros((count, people))
+    after_flat, exposure = after.reshape(lanes), counts[stays:firsts].reshape(lanes)
+    for p in range(people):
+        total = 0.0
+        for k in range(count):
+            total += ended[end, 0, k, p]
+        values[p] = np.log(total)
+        for k in range(count):
+            after[k, p] = 1 / total
+    for b in range(end, 0, -1):
+        row = b * (b + 1) // 2
+        for level in range(_DEPTH - 1 if b < end else -1, -1, -1):
+            for i in range(lanes):
+                staying = spans[row + b, i] * lasting[BRIEF, b, i] * after_flat[i]
+                fresh_flat[i] = onward[b, i] * lasting[HEAD, b, i] + staying
+                after_flat[i] = 0.0
+            for j in range(count):
+                for k in range(count):
+                    for p in range(people):
+                        weight = switches[b - 1, j, k, p] * ratio[j * count + k, p] * fresh[k, p]
+                        after[j, p] += weight
+                        counts[j * count + k, p] += weight * ended[b, level, j, p]
+            for i in range(lanes if level else 0):
+                exposure[i] += ended_flat[b, level, i] * after_flat[i] * length[BRIEF, b, i]
+        for i in range(lanes):
+            stop = length[EDGE, b, i] + length[TAIL, b, i]
+            start = length[EDGE, b, i] + length[WIDTH, b, i] - length[HEAD, b, i]
+            exposure[i] += ended_flat[b, 0, i] * after_flat[i] * stop
+            exposure[i] -= begun[b, i] * onward[b, i] * start
+        for i in range(lanes):
+            fresh_flat[i] = after_flat[i] * lasting[TAIL, b, i]
+            after_flat[i] = 0.0
+        for earlier in range(b - 1, -1, -1):
+            for i in range(lanes):
+                onward[earlier, i] += spans[row + earlier, i] * fresh_flat[i]
+                fresh_flat[i] *= lasting[WIDTH, earlier, i]
+    for k in range(count):
+        for p in range(people):
+            counts[firsts + k, p] = begun[0, k * people + p] * onward[0, k * people + p]
+    return values, counts
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, inline="always")
+def _exp(x: float) -> float:
+    """A short series, squared ten times. Unlike the library's exponential, it vectorises."""
+    x = max(x, -600.0) / 1024
+    power = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x / 720)))))
+    for _ in range(10):
+        power *= power
+    return power

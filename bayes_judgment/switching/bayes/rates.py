@@ -1,0 +1,76 @@
+"""Switching probabilities, and the statistics of a history that they act on.
+
+A history's log prior is `natural · statistics`. Both vectors hold, in order, an entry for each
+(from, to) switch, one for the trials spent in each strategy, and one for each first strategy.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from bayes_judgment.bounds.bayes.nodes import choose
+
+
+class Rates(NamedTuple):
+    """Switching probabilities. Leading axes, such as draws and people, are allowed."""
+
+    first: np.ndarray  # (strategy,) of the first strategy
+    move: np.ndarray  # (from, to) of starting a new segment, on each trial
+
+    @classmethod
+    def from_log_odds(
+        cls, pair: np.ndarray, pull: np.ndarray, first: np.ndarray, allowed: np.ndarray
+    ) -> "Rates":
+        """The odds of moving from j to k, against staying, are exp(pair[j, k] + pull[k])."""
+        odds = np.exp(pair + pull[..., None, :]) * allowed
+        return cls(softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True)))
+
+    @property
+    def stay(self) -> np.ndarray:
+        return 1.0 - self.move.sum(axis=-1)
+
+    def at(self, index: int | np.ndarray) -> "Rates":
+        return Rates(self.first[index], self.move[index])
+
+    def natural(self) -> np.ndarray:
+        """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""
+        stay = self.stay
+        odds = np.where(self.move > 0, self.move / stay[..., None], 1.0)
+        flat = odds.reshape(*stay.shape[:-1], -1)
+        return np.log(np.concatenate([flat, stay, self.first], axis=-1))
+
+
+class Segments(NamedTuple):
+    """Histories, as one row per segment, in order of history and then of time."""
+
+    history: np.ndarray
+    strategy: np.ndarray
+    start: np.ndarray
+    stop: np.ndarray  # one past the last trial
+
+    def statistics(self, strategies: int) -> np.ndarray:
+        """(history, statistic). The last trial is not counted, as nothing can follow it."""
+        counts = np.zeros((self.history[-1] + 1, strategies + 2, strategies))
+        begins = self.start == 0
+        ends = np.roll(begins, -1)
+        source = np.where(begins, strategies + 1, np.roll(self.strategy, 1))
+        np.add.at(counts, (self.history, source, self.strategy), 1)
+        np.add.at(counts, (self.history, strategies, self.strategy), self.stop - self.start - ends)
+        return counts.reshape(len(counts), -1)
+
+
+def simulate_histories(rates: Rates, trials: np.ndarray, rng: np.random.Generator) -> Segments:
+    """One history from the prior for each row of `rates`, of that many `trials`."""
+    history, start = np.arange(len(trials)), np.zeros(len(trials), np.int64)
+    strategy = choose(rates.first, rng)
+    parts = []
+    while len(history):
+        move = rates.move[history, strategy]
+        length = rng.geometric(move.sum(axis=1).clip(1e-15, 1.0))
+        stop = np.minimum(start + length, trials[history])
+        parts.append([history, strategy, start, stop])
+        going = stop < trials[history]
+        history, start, strategy = history[going], stop[going], choose(move[going], rng)
+    columns = np.concatenate(parts, axis=1)
+    return Segments(*columns[:, np.argsort(columns[0], kind="stable")])

@@ -1,0 +1,247 @@
+"""The exact sum over every number, position and order of switches, for one person.
+
+With each strategy's parameters laid out as weighted nodes, a session is a hidden Markov chain
+over nodes: a trial either keeps its node or starts a segment at a fresh one. One pass therefore
+costs trials x nodes. Every node is fed on every trial, so scaled single precision cannot underflow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from bayes_judgment.bounds.bayes.likelihood import FAST, NodeTable
+from bayes_judgment.bounds.bayes.memory import scratch
+from bayes_judgment.switching.bayes.rates import Rates, Segments
+
+
+class Forward(NamedTuple):
+    enter: np.ndarray  # (trial, strategy) P(a segment starts here | earlier responses)
+    filtered: np.ndarray  # (trial, strategy) P(strategy | responses up to and including this one)
+    scale: np.ndarray  # (trial,) P(response | earlier responses)
+    mass: np.ndarray  # (trial, node) `filtered` by node, times `scale`
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(np.log(self.scale).sum())
+
+
+class Backward(NamedTuple):
+    onward: np.ndarray  # (trial, strategy) scaled likelihood of the rest, from a segment's start
+    node_use: np.ndarray  # (node,) expected number of segments at the node
+
+
+def forward(table: NodeTable, rates: Rates, keep_mass: bool = False) -> Forward:
+    """Filter the session. `keep_mass` keeps what `sample_histories` needs, until the next call."""
+    mass = scratch("mass", len(table.row) if keep_mass else 0, len(table.weight))
+    return Forward(*_forward(*table, rates.first, rates.move, rates.stay, mass), mass)
+
+
+def backward(table: NodeTable, rates: Rates, ahead: Forward) -> Backward:
+    return Backward(*_backward(*table, rates.move, rates.stay, ahead.enter, ahead.scale))
+
+
+def switch_probabilities(rates: Rates, ahead: Forward, behind: Backward) -> np.ndarray:
+    """The posterior probability of each (trial, from, to) switch, from the second trial on."""
+    return ahead.filtered[:-1, :, None] * rates.move * behind.onward[1:, None, :]
+
+
+def expected_statistics(rates: Rates, ahead: Forward, behind: Backward) -> np.ndarray:
+    """The posterior mean of a history's statistics, and so the gradient for `Rates.natural`."""
+    before, after = ahead.filtered[:-1], behind.onward[1:]
+    first = rates.first * behind.onward[0]
+    arrivals = ahead.enter[1:] * after - before * (after @ rates.move.T)
+    trials = len(before) * first + np.arange(len(before))[::-1] @ arrivals
+    return np.concatenate([(before.T @ after * rates.move).ravel(), trials, first])
+
+
+def sample_histories(
+    table: NodeTable, rates: Rates, ahead: Forward, count: int, rng: np.random.Generator
+) -> tuple[Segments, np.ndarray]:
+    """Draw histories from their posterior, last trial first, and each segment's node."""
+    seed = rng.integers(2**32)
+    rows = _sample(*table, rates.move, *ahead, count, seed)
+    columns = rows[np.lexsort((rows[:, 2], rows[:, 0]))].T
+    return Segments(*columns[:4]), columns[4]
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _advance(
+    mass: np.ndarray, likelihood: np.ndarray, weight: np.ndarray, kept: float, entering: float
+) -> float:
+    total = np.float32(0.0)
+    for node in range(len(mass)):
+        mass[node] = (mass[node] * kept + entering * weight[node]) * likelihood[node]
+        total += mass[node]
+    return float(total)
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _forward(
+    likelihood: np.ndarray,
+    row: np.ndarray,
+    weight: np.ndarray,
+    offsets: np.ndarray,
+    first: np.ndarray,
+    move: np.ndarray,
+    stay: np.ndarray,
+    kept_mass: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    trials, strategies = len(row), len(first)
+    enter = np.zeros((trials, strategies))
+    filtered = np.zeros((trials, strategies))
+    scale = np.zeros(trials)
+    mass = np.zeros(len(weight), np.float32)
+    for t in range(trials):
+        for k in range(strategies):
+            if t == 0:
+                enter[t, k], kept = first[k], 0.0
+            else:
+                for j in range(strategies):
+                    enter[t, k] += filtered[t - 1, j] * move[j, k]
+                kept = stay[k] / scale[t - 1]
+            low, high = offsets[k], offsets[k + 1]
+            filtered[t, k] = _advance(
+                mass[low:high],
+                likelihood[row[t], low:high],
+                weight[low:high],
+                np.float32(kept),
+                np.float32(enter[t, k]),
+            )
+            scale[t] += filtered[t, k]
+        for k in range(strategies):
+            filtered[t, k] /= scale[t]
+        if len(kept_mass):
+            _copy(mass, kept_mass[t])
+    return enter, filtered, scale
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _retreat(
+    rest: np.ndarray,
+    use: np.ndarray,
+    likelihood: np.ndarray,
+    weight: np.ndarray,
+    kept: float,
+    leaving: float,
+    entering: float,
+) -> float:
+    total = np.float32(0.0)
+    for node in range(len(rest)):
+        rest[node] = (rest[node] * kept + leaving) * likelihood[node]
+        weighted = rest[node] * weight[node]
+        use[node] += entering * weighted
+        total += weighted
+    return float(total)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _backward(
+    likelihood: np.ndarray,
+    row: np.ndarray,
+    weight: np.ndarray,
+    offsets: np.ndarray,
+    move: np.ndarray,
+    stay: np.ndarray,
+    enter: np.ndarray,
+    scale: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    trials, strategies = enter.shape
+    onward = np.zeros((trials, strategies))
+    rest = np.zeros(len(weight), np.float32)
+    use = np.zeros(len(weight), np.float32)
+    for t in range(trials - 1, -1, -1):
+        for k in range(strategies):
+            leaving = 1.0
+            if t < trials - 1:
+                leaving = 0.0
+                for j in range(strategies):
+                    leaving += move[k, j] * onward[t + 1, j]
+            low, high = offsets[k], offsets[k + 1]
+            onward[t, k] = _retreat(
+                rest[low:high],
+                use[low:high],
+                likelihood[row[t], low:high],
+                weight[low:high],
+                np.float32(stay[k] / scale[t]),
+                np.float32(leaving / scale[t]),
+                np.float32(enter[t, k]),
+            )
+    return onward, use
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _pick_node(mass: np.ndarray, target: float) -> int:
+    """Where the running sum passes `target`; whole chunks are skipped by a vectorised sum."""
+    start = 0
+    while start + 128 < len(mass):
+        chunk = mass[start : start + 128]
+        total = np.float32(0.0)
+        for node in range(len(chunk)):
+            total += chunk[node]
+        if total >= target:
+            break
+        target -= total
+        start += 128
+    for node in range(start, len(mass)):
+        target -= mass[node]
+        if target <= 0.0:
+            return node
+    return -1  # rounding left the target out of reach
+
+
+@njit(cache=True, nogil=True)
+def _pick_strategy(filtered: np.ndarray, move: np.ndarray, following: int) -> int:
+    chosen, total = 0, 0.0
+    for k in range(len(filtered)):
+        share = filtered[k] * (move[k, following] if following >= 0 else 1.0)
+        total += share
+        if np.random.random() * total < share:
+            chosen = k
+    return chosen
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _sample(
+    likelihood: np.ndarray,
+    row: np.ndarray,
+    weight: np.ndarray,
+    offsets: np.ndarray,
+    move: np.ndarray,
+    enter: np.ndarray,
+    filtered: np.ndarray,
+    scale: np.ndarray,
+    mass: np.ndarray,
+    count: int,
+    seed: int,
+) -> np.ndarray:
+    np.random.seed(seed)
+    found = [0][:0]
+    strategy = np.full(count, -1)
+    node = np.full(count, -1)
+    stop = np.zeros(count, np.int64)
+    # A segment reaches back until its chance of having lasted falls below a uniform draw.
+    lasted, threshold = np.zeros(count), np.zeros(count)
+    for t in range(len(row) - 1, -1, -1):
+        for history in range(count):
+            if node[history] < 0:
+                k = _pick_strategy(filtered[t], move, strategy[history])
+                own = mass[t, offsets[k] : offsets[k + 1]]
+                picked = -1
+                while picked < 0:
+                    picked = _pick_node(own, np.random.random() * filtered[t, k] * scale[t])
+                strategy[history], node[history], stop[history] = k, offsets[k] + picked, t + 1
+                lasted[history], threshold[history] = 1.0, np.random.random()
+            k, g = strategy[history], node[history]
+            lasted[history] *= 1.0 - enter[t, k] * weight[g] * likelihood[row[t], g] / mass[t, g]
+            if t == 0 or lasted[history] <= threshold[history]:
+                for value in (history, k, t, stop[history], g):
+                    found.append(value)
+                node[history] = -1
+    return np.array(found).reshape(-1, 5)

@@ -1,0 +1,303 @@
+"""The results of `IDBM.fit`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.bounds.bayes.base_fit import StrategyFit
+from bayes_judgment.bounds.bayes.bound_draws import Bound
+from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
+from bayes_judgment.data import check_names
+from bayes_judgment.inference.posterior import (
+    conditions_table,
+    contrast_draws,
+    effects_table,
+    summarise,
+)
+from bayes_judgment.report.sections import Plot
+from bayes_judgment.switching.bayes import wording
+from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
+from bayes_judgment.switching.bayes.priors import idbm_priors
+from bayes_judgment.switching.bayes.timeline import timeline
+from bayes_judgment.switching.plots import outcomes_by_condition
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class BayesIDBMFit(StrategyFit):
+    """Each person's strategies and switches, and what the conditions did to them.
+
+    The outcomes are `switches`, `switches_within` and `switches_between` systems and, for each
+    strategy, `share_`, `ends_in_`, `adopted_` and `kept_from_`. Someone who never adopts a
+    strategy, or does not end in it, counts as doing so one trial after their last.
+    """
+
+    listed_sequences: pd.DataFrame  # person, sequence, probability; the reported one first
+    count_probabilities: np.ndarray  # people x numbers of switches
+    outcome_quantiles: np.ndarray  # people x evenly spaced quantiles x outcomes
+    by_trial: np.ndarray  # trials of all people x (strategies, then a switch)
+    stretches: np.ndarray  # the person and strategy of each reported segment
+    start_draws: np.ndarray  # reported segments x draws of the first trial, from 0
+    bound_draws: np.ndarray  # reported segments x draws x parameters
+
+    def conditions(self, level: float = 0.95) -> pd.DataFrame:
+        """Each outcome's mean in the population of each cell of the formula."""
+        draws = self.pooled("outcome")
+        parts = [
+            conditions_table(name, self.model.design, draws[:, place], level)
+            for place, name in enumerate(outcome_names(self.strategies))
+        ]
+        return self.flagged(pd.concat(parts, ignore_index=True))
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        """Differences between conditions: in each outcome, then in the log-odds of switching.
+
+        Only the log-odds (`switch_rate`, and `switch_to_` each strategy) have Bayes factors.
+        """
+        design, posterior = self.model.design, self.idata["posterior"]
+        draws = {"switches": np.empty((1, 0))}
+        if design.contrasts:
+            by_outcome = self.pooled("outcome_effect").swapaxes(0, 1)
+            draws = dict(zip(outcome_names(self.strategies), by_outcome, strict=True))
+        if "rate_effect" in posterior:
+            slopes = {"switch_rate": self.pooled("rate_effect")} | {
+                f"switch_to_{name}": self.pooled("destination_effect")[..., place]
+                for place, name in enumerate(self.names)
+            }
+            draws |= {
+                n: contrast_draws(design, s @ design.grid[:, 1:].T) for n, s in slopes.items()
+            }
+        parts = [
+            effects_table(name, design, own, level, self.evidence) for name, own in draws.items()
+        ]
+        return self.flagged(pd.concat(parts, ignore_index=True))
+
+    def participants(self, level: float = 0.95) -> pd.DataFrame:
+        """Each person's most probable sequence, the chance of no switch, and their outcomes."""
+        people, quantiles, outcomes = self.outcome_quantiles.shape
+        summary = summarise(self.outcome_quantiles.swapaxes(0, 1).reshape(quantiles, -1), level)
+        values = summary.to_numpy(float).reshape(people, 3 * outcomes)
+        names = [n + end for n in outcome_names(self.strategies) for end in ("", "_low", "_high")]
+        best = self._reported[["sequence", "probability"]]
+        parts = [
+            self.model.people,
+            best.assign(p_no_switch=self.count_probabilities[:, 0]),
+            pd.DataFrame(values, columns=names),
+        ]
+        return self.flagged(pd.concat(parts, axis=1))
+
+    def segments(self, level: float = 0.95) -> pd.DataFrame:
+        """Each person's most probable sequence of strategies, a row for each stretch of trials.
+
+        `probability` is the whole sequence's. Given that sequence, `first_trial` and the bound are
+        posterior medians. Trials count from 1, missed ones included.
+        """
+        interval = summarise(self.start_draws.T + 1, level)
+        low, high = np.floor(interval["low"]).astype(int), np.ceil(interval["high"]).astype(int)
+        table = self._segments.copy()
+        place = list(table).index("last_trial") + 1
+        table.insert(place, "first_trial_high", high)
+        table.insert(place, "first_trial_low", low)
+        return self.flagged(table)
+
+    def bounds(self, level: float = 0.95) -> pd.DataFrame:
+        """The posterior of each parameter of each row of `segments`, in the data's units."""
+        summarise(np.zeros((1, 1)), level)
+        columns = [*self.model.people, "strategy", "first_trial", "last_trial"]
+        places = self._segments[columns].to_dict("records")
+        rows = [
+            where | row
+            for where, bound in zip(places, self._bounds, strict=True)
+            for row in bound.intervals(level)
+        ]
+        table = pd.DataFrame(rows, columns=[*columns, "parameter", "median", "low", "high"])
+        return self.flagged(table)
+
+    def trials(self) -> pd.DataFrame:
+        """For each person and trial, `p_<strategy>`, and `p_switch` that a segment begins there."""
+        lengths = [len(own) for own in self._trials_of]
+        table = self.model.people.loc[np.repeat(self.model.people.index, lengths)]
+        table = table.reset_index(drop=True)
+        table["trial"] = np.concatenate([np.arange(1, length + 1) for length in lengths])
+        table[[f"p_{name}" for name in (*self.names, "switch")]] = self.by_trial.astype(float)
+        return self.flagged(table)
+
+    def switch_counts(self) -> pd.DataFrame:
+        """The posterior probability of each number of switches, for each person."""
+        person, count = np.nonzero(self.count_probabilities)
+        table = self.model.people.iloc[person].reset_index(drop=True)
+        probability = self.count_probabilities[person, count]
+        return self.flagged(table.assign(switches=count, probability=probability))
+
+    def sequences(self) -> pd.DataFrame:
+        """Each person's five most probable sequences of strategies."""
+        listed = self.listed_sequences
+        table = self.model.people.iloc[listed["person"]].reset_index(drop=True)
+        return self.flagged(table.join(listed[["sequence", "probability"]]))
+
+    @cached_property
+    def _reported(self) -> pd.DataFrame:
+        return self.listed_sequences.drop_duplicates("person").reset_index(drop=True)
+
+    @cached_property
+    def _trials_of(self) -> list[np.ndarray]:
+        lengths = [len(session.responses) for session in self.model.sessions]
+        return np.split(self.by_trial, np.cumsum(lengths)[:-1])
+
+    @cached_property
+    def _bounds(self) -> list[Bound]:
+        scales = [session.scale() for session in self.model.sessions]
+        return [
+            Bound(self.strategies[strategy], draws, scales[person])
+            for (person, strategy), draws in zip(self.stretches, self.bound_draws, strict=True)
+        ]
+
+    @cached_property
+    def _spans(self) -> list[range]:
+        """Each reported segment's trials, from 0."""
+        starts = self.start_draws[:, self.start_draws.shape[1] // 2].tolist()
+        ends = [len(self._trials_of[person]) for person in self.stretches[:, 0]]
+        following = [*starts[1:], 0]
+        return [range(a, b or end) for a, b, end in zip(starts, following, ends, strict=True)]
+
+    def _answered(self, segment: int) -> np.ndarray:
+        trials = np.array(self._spans[segment])
+        return trials[self.model.sessions[self.stretches[segment, 0]].answered[trials]]
+
+    @cached_property
+    def _segments(self) -> pd.DataFrame:
+        probabilities = self._reported["probability"].tolist()
+        return pd.DataFrame(
+            {
+                **self._people[person],
+                "strategy": bound.strategy.name,
+                "system": bound.strategy.system,
+                "first_trial": span.start + 1,
+                "last_trial": span.stop,
+                "probability": probabilities[person],
+                **self.model.sessions[person].accuracy(self._answered(segment)),
+                **bound.columns(),
+            }
+            for segment, (person, bound, span) in enumerate(
+                zip(self.stretches[:, 0], self._bounds, self._spans, strict=True)
+            )
+        )
+
+    def plot_strategies(self) -> "Figure":
+        """A map of each person's most probable strategy on each trial, paler where it is unsure.
+
+        A black tick marks each switch of `segments`.
+        """
+        shares = [own[:, :-1] for own in self._trials_of]
+        switches = self._segments["first_trial"].groupby(self.stretches[:, 0])
+        return strategy_map(
+            self.model,
+            [own.argmax(axis=1) for own in shares],
+            self.names,
+            "Trial",
+            certainty=[own.max(axis=1) for own in shares],
+            marks=[own.to_numpy()[1:] for _, own in switches],
+        )
+
+    def plot_participant(self, participant: Any) -> "Figure":
+        """One person's strategy probabilities over trials, and each segment's decision space."""
+        person = self.model.person(participant)
+        return timeline(self._trials_of[person], self.names, self._panels(person))
+
+    def plot_decision_space(self, participant: Any) -> "Figure":
+        """A person's responses in each of their segments, with its median bound."""
+        return decision_spaces(self._panels(self.model.person(participant)))
+
+    def _panels(self, person: int) -> list[Panel]:
+        session, panels = self.model.sessions[person], []
+        for segment in np.flatnonzero(self.stretches[:, 0] == person):
+            bound, span, trials = (
+                self._bounds[segment],
+                self._spans[segment],
+                self._answered(segment),
+            )
+            title = f"Trials {span.start + 1} to {span.stop}\n{bound.strategy.name}"
+            if len(trials):
+                panels.append(
+                    Panel(title, session, trials, bound.strategy, bound.median, bound.scale)
+                )
+        return panels
+
+    def plot_switches(self, strategy: str | None = None) -> "Figure":
+        """By condition, the switches, and a strategy's share and the trial from which it is kept.
+
+        The strategy is by default the procedural one, or else the one that most people end in.
+        """
+        strategy = strategy or self._focus
+        check_names([strategy], strategy_groups(self.strategies), "strategy")
+        labels = {
+            "switches": "Switches",
+            f"share_{strategy}": f"Share of trials in {strategy}",
+            f"kept_from_{strategy}": f"Trial from which {strategy} is kept",
+        }
+        tables = self.participants(), self.conditions()
+        return outcomes_by_condition(self.model.design, *tables, labels)
+
+    @cached_property
+    def _focus(self) -> str:
+        procedural = [s.name for s in self.strategies if s.system == "procedural"]
+        if procedural:
+            return procedural[0] if len(procedural) == 1 else "procedural"
+        return self.names[sum(own[-1, :-1] for own in self._trials_of).argmax()]  # type: ignore[union-attr]
+
+    def answer(self) -> list[str]:
+        if len(self._people) == 1:
+            return wording.one_person(self.segments())
+        tables = self._tables
+        sentences = wording.by_condition(self.model.design, tables["conditions"], self._focus)
+        if self.model.design.terms:
+            sentences += wording.differences(tables["effects"], tables["terms"], self._focus)
+        return sentences
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return dict(self._tables)
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        groups = {"conditions": self.conditions()}
+        if self.model.design.terms:
+            groups |= {"effects": self.effects(), "terms": self.terms()}
+        people = {
+            "segments": self.segments(),
+            "participants": self.participants(),
+            "bounds": self.bounds(),
+            "switch_counts": self.switch_counts(),
+            "sequences": self.sequences(),
+            "trials": self.trials(),
+        }
+        return people | groups if len(self._people) == 1 else groups | people
+
+    def captions(self) -> dict[str, str]:
+        return wording.CAPTIONS
+
+    def plots(self) -> list[Plot]:
+        first = self.model.trials.ids[0]
+        strategies = "Paler is less certain. A black tick marks a switch."
+        by_condition = "Each person's posterior mean, and the population's with its 95% interval."
+        return [
+            Plot("Each person's strategies", self.plot_strategies, strategies),
+            Plot("Switches", self.plot_switches, by_condition),
+            Plot("The first participant", lambda: self.plot_participant(first)),
+            *self._checks_to_plot(),
+        ]
+
+    def notes(self) -> list[str]:
+        return super().notes() + wording.notes(self._reported["probability"], self.checks)
+
+    def methods(self) -> str:
+        priors = idbm_priors(self.model)
+        parts = wording.model_in_words(self.model.design, priors, self.options["allow_switches"])
+        return f"{parts} {self._strategies_in_words(priors)} {self.sampler_in_words()}"
+
+    def references(self) -> list[str]:
+        return sorted([*super().references(), wording.RUBIN_1981])

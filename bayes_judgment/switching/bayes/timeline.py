@@ -1,0 +1,53 @@
+"""One person's strategies over trials, above the decision space of each segment."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayes_judgment.bounds.plots import Panel, draw_decision_space, strategy_colours
+from bayes_judgment.report.style import literal, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_COLUMNS = 4
+_MOST_PANELS = 12
+
+
+def timeline(by_trial: np.ndarray, names: Sequence[str], panels: Sequence[Panel]) -> "Figure":
+    """`by_trial` holds each strategy's probability and then a switch's. The longest are drawn."""
+    longest = np.argsort([-len(panel.trials) for panel in panels])[:_MOST_PANELS]
+    shown = [panels[place] for place in sorted(longest)]
+    columns = int(np.clip(len(shown), 3, _COLUMNS))
+    rows = -(-len(shown) // columns)
+    heights = [1.7, 0.7, *[2.2] * rows]
+    figure, axes = new_figure(
+        rows + 2, columns, (9, sum(heights) + 0.8 * rows + 1), height_ratios=heights
+    )
+    grid = axes[0, 0].get_gridspec()
+    for unused in [*axes[:2].flat, *axes[2:].flat[len(shown) :]]:
+        unused.remove()
+
+    trials = np.arange(1, len(by_trial) + 1)
+    shares = figure.add_subplot(grid[0, :])
+    shades = list(strategy_colours(names).values())
+    shares.stackplot(trials, by_trial[:, :-1].T, colors=shades, labels=map(literal, names))
+    shares.set(xlim=(0.5, len(trials) + 0.5), ylim=(0, 1), ylabel="P(strategy)")
+    shares.set_title(literal(f"Participant {shown[0].session.participant}"), loc="left")
+    shares.tick_params(labelbottom=False)
+    switches = figure.add_subplot(grid[1, :], sharex=shares)
+    switches.vlines(trials, 0, by_trial[:, -1], color="black")
+    switches.set(
+        xlabel="Trial", ylabel="P(switch)", ylim=(0, max(1.1 * by_trial[:, -1].max(), 0.05))
+    )
+    switches.spines[["top", "right"]].set_visible(False)
+
+    for each, (title, *arguments) in zip(axes[2:].flat, shown, strict=False):
+        draw_decision_space(each, *arguments)  # type: ignore[arg-type]
+        each.set_title(literal(title), fontsize="medium")
+    handles = shares.get_legend_handles_labels()[0] + axes[2, 0].get_legend_handles_labels()[0]
+    figure.legend(
+        handles=handles, loc="outside upper center", ncols=7, frameon=False, fontsize="small"
+    )
+    return figure
