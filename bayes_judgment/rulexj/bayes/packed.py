@@ -122,10 +122,15 @@ def censoring(study: Study, variant: Variant) -> tuple[np.ndarray, Floats]:
 
 
 def recall_log_likelihood(study: Study, variant: Variant, floor: float) -> Floats:
-    """Per trial, in the user's units: the criterion value, blurred only by recording it."""
+    """Per trial, in the user's units, if the criterion value is recalled. NaN for a new probe."""
     side, edge = censoring(study, variant)
-    z = (edge - study.pattern_trained[study.trial_pattern]) / floor
-    return np.where(side == 0, stats.norm.logpdf(z) - np.log(floor), stats.norm.logcdf(-side * z))
+    gap = study.pattern_trained[study.trial_pattern] - edge
+    if not study.step:
+        inside = stats.norm.logpdf(gap, scale=floor)
+        return np.where(side == 0, inside, stats.norm.logcdf(side * gap, scale=floor))
+    # All of the probability falls in the step that holds the value.
+    is_hit = np.where(side == 0, np.abs(gap) <= study.step * (0.5 + TIE), side * gap >= 0)
+    return np.where(is_hit, (side == 0) * -np.log(study.step), -np.inf) + 0 * gap
 
 
 def trial_arrays(study: Study, variant: Variant, scaling: Scaling) -> Trials:

@@ -33,7 +33,7 @@ class Observation:
     variant: Variant
     floor: float
 
-    def _modules(self, parameters: Parameters) -> tuple[Floats, Floats]:
+    def modules(self, parameters: Parameters) -> tuple[Floats, Floats]:
         study = self.study
         rule, memory = np.empty((2, len(parameters.alpha), len(study.pattern_unit)))
         for units, patterns in study.layouts:
@@ -78,7 +78,7 @@ class Observation:
             recalled = packed.recall_log_likelihood(study, self.variant, self.floor)
             is_new = np.isnan(recalled)
             value = np.where(
-                is_new, value, either(parameters.recall, np.nan_to_num(recalled), value)
+                is_new, value, either(parameters.recall, np.where(is_new, 0, recalled), value)
             )
         return value
 
@@ -114,7 +114,7 @@ class Observation:
         step = max(1, _CHUNK_VALUES // size)
         for start in range(0, len(parameters.alpha), step):
             some = parameters[start : start + step]
-            yield slice(start, start + step), some, self._modules(some)
+            yield slice(start, start + step), some, self.modules(some)
 
     def _labelled(self, values: Floats, sample: xr.Dataset | None = None) -> xr.Dataset:
         study = self.study

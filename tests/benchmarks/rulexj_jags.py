@@ -1,0 +1,155 @@
+"""Hierarchical RulEx-J beside the same model written plainly in JAGS: agreement, and speed.
+
+python -m tests.benchmarks.rulexj_jags [agreement] [speed]
+
+Needs Debian's jags, r-cran-rjags and r-cran-jsonlite. Neither side's compile time is counted.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from scipy.special import ndtr
+
+import bayes_judgment as bj
+from bayes_judgment.inference.diagnostics import rhat_and_ess
+from bayes_judgment.rulexj.bayes.layout import Layout
+from tests.benchmarks.rulexj_cases import study
+
+HERE = Path(__file__).parent
+SEED = 8000
+
+
+def jags_data(layout):
+    """With people ordered by class and condition."""
+    data, is_perfect = layout.target.data, layout.perfect.either
+    assert not layout.perfect.memory.any()
+    order = np.lexsort((data.cell, is_perfect))
+    memory, probes, cell = data.memory, data.probes, data.cell[order][: (~is_perfect).sum()]
+    steps = memory.distance[:, :, 0].round()
+    at_distance = steps[..., None] == np.arange(steps.max() + 1)
+    spare = probes.count - (probes.weight > 0).sum(axis=0)
+    by_person = {
+        "cues": np.moveaxis(probes.cues, -1, 0),
+        "regression": np.moveaxis(data.regression, -1, 0),
+        "judgment": probes.mean.T,
+        "repeats": probes.weight.T.clip(1e-12),
+        "count": np.einsum("jeu,jeud->ujd", memory.count, at_distance),
+        "total": np.einsum("jeu,jeud->ujd", memory.count * memory.criterion, at_distance),
+        "scatter": probes.scatter.clip(1e-12),
+        "spare": spare,
+    }
+    return order, {name: values[order] for name, values in by_person.items()} | {
+        "n_people": len(order),
+        "n_group": len(cell),
+        "n_repeaters": len(order) * spare.all(),
+        "n_probes": len(probes.mean),
+        "n_weights": len(data.pooled_weights),
+        "n_distances": at_distance.shape[-1],
+        "cell": cell + 1,
+        "first": np.searchsorted(cell, [0, 1]) + 1,
+        "last": np.searchsorted(cell, [1, 2]),
+        "pooled": data.pooled_weights,
+        "floor_sd": data.floor,
+        "intercept_mean": [0, 0, -1],
+        "intercept_sd": [1, 1, 1.5],
+        "spread_scale": [1, 0.5, 1],
+    }
+
+
+def run_jags(layout, iterations, fixed_alpha=None):
+    """Draws by name, shaped (chain, draw), and the CPU seconds that they took.
+
+    `fixed_alpha` cuts the weights' prior loose from people's α, which is cheaper for JAGS.
+    """
+    (order, data), text = jags_data(layout), (HERE / "rulexj.jags").read_text()
+    if fixed_alpha is not None:
+        text = re.sub("# BEGIN coupling.*# END coupling", "", text, flags=re.DOTALL)
+        slopes = np.outer(1 - fixed_alpha, data["pooled"])
+        data |= {
+            "cell_alpha": fixed_alpha,
+            "overall_alpha": fixed_alpha.mean(),
+            "memory_slope": slopes,
+        }
+    inits = {"spread": [0.5] * 3, "w_spread": [0.2] * data["n_weights"]}
+    with tempfile.TemporaryDirectory() as name:
+        model, given, out = (Path(name, file) for file in ("model", "data.json", "draws.csv"))
+        model.write_text(text)
+        given.write_text(json.dumps({"data": data, "inits": inits}, default=lambda a: a.tolist()))
+        command = ["Rscript", HERE / "rulexj_jags.R", model, given, str(iterations), out]
+        seconds = float(
+            subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()[-1]
+        )
+        draws = {
+            name: column.to_numpy().reshape(4, -1) for name, column in pd.read_csv(out).items()
+        }
+    return draws, order, seconds
+
+
+def agreement():
+    model = study(2.0, SEED, people=5, repeats=2).model()
+    layout, ours = (
+        Layout.of(model),
+        model.fit(random_seed=SEED, draws=3000, cores=1).idata.posterior,
+    )
+    theirs, order, _ = run_jags(layout, 20_000)
+    pairs = [(ours["alpha_mean"][..., c], ndtr(theirs[f"trend[1,{c + 1}]"])) for c in range(2)]
+    for f, name in enumerate(["alpha", "s", "sigma"], start=1):
+        unit = layout.scaling.spread if name == "sigma" else 1
+        pairs.append((ours[f"{name}_sd"], theirs[f"spread[{f}]"]))
+        pairs += [
+            (ours[name][..., u], unit * theirs[f"{name}[{i}]"]) for i, u in enumerate(order, 1)
+        ]
+    for k, cue_spread in enumerate(layout.scaling.cue_spread):
+        unit = layout.scaling.spread / cue_spread
+        pairs += [
+            (ours["w"][..., u, k], unit * theirs[f"w[{i},{k + 2}]"]) for i, u in enumerate(order, 1)
+        ]
+    for method, summary in {"median": np.median, "sd": np.std}.items():
+        errors = [
+            np.hypot(*(array_stats.mcse(np.array(x), method=method) for x in pair))
+            for pair in pairs
+        ]
+        gaps = np.array([summary(np.array(a)) - summary(b) for a, b in pairs])
+        sizes = np.abs(gaps / [np.std(b) for _, b in pairs])
+        z = np.abs(gaps / errors)
+        print(
+            f"{len(pairs)} parameters' {method}s: largest gap {z.max():.1f} Monte Carlo errors "
+            f"(RMS {np.sqrt((z**2).mean()):.2f}), {sizes.max():.2f} posterior SD",
+            flush=True,
+        )
+
+
+def speed():
+    models = {"paper": study(7.0, SEED).model(), "Seitz": bj.datasets.get("seitz2025").model()}
+    for name, model in models.items():
+        model.fit(random_seed=0, draws=10, tune=10, predictive=False, cores=1)
+        started = time.process_time()
+        fit = model.fit(random_seed=SEED, predictive=False, cores=1)
+        seconds, ess = time.process_time() - started, fit.diagnostics()["min_ess"]
+        print(f"{name}: ESS {ess:.0f} in {seconds:.1f} s, R-hat {fit.checks['max_rhat']:.3f}")
+        baselines = {
+            "same model": (800, None),
+            "uncoupled": (2000, fit.pooled("alpha_mean").mean(0)),
+        }
+        for baseline, (iterations, fixed_alpha) in baselines.items():
+            draws, _, their_seconds = run_jags(Layout.of(model), iterations, fixed_alpha)
+            rhat, their_ess = rhat_and_ess(np.array(list(draws.values())))
+            ratio = ess / seconds / (their_ess.min() / their_seconds)
+            print(
+                f"  JAGS, {baseline}: ESS {their_ess.min():.0f} in {their_seconds:.0f} s, "
+                f"R-hat {rhat.max():.2f}; ratio {ratio:.0f}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["agreement", "speed"]:
+        {"agreement": agreement, "speed": speed}[part]()

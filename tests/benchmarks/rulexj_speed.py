@@ -1,0 +1,58 @@
+"""Whole processes, from their start to the table: the Seitz study, and 60 and 600 people.
+
+python -m tests.benchmarks.rulexj_speed [seitz] [scaling]
+
+Run it on a quiet machine. The cold start has empty Numba and PyTensor caches.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+FIRST_SEED = 9000
+PROGRAM = """
+import resource
+import bayes_judgment as bj
+fit = {model}.fit(random_seed={seed})
+means, checks = fit.conditions(parameters="alpha")["mean"].round(3).tolist(), fit.diagnostics()
+fit.effects()
+print(
+    f"alpha {{means}}, R-hat {{checks['max_rhat']:.4f}}, ESS {{checks['min_ess']:.0f}},",
+    f"{{checks['divergences']}} divergences, {{checks['draws']}} draws,",
+    f"{{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f}} GB",
+)
+"""
+SEITZ = "bj.datasets.get('seitz2025').model()"
+SIMULATED = "bj.simulate_judgments(people={}, alpha=dict(a=0.4, b=0.7), random_seed={}).model()"
+
+
+def timed(label, model, seed, **environment):
+    command = [sys.executable, "-c", PROGRAM.format(model=model, seed=seed)]
+    started = time.perf_counter()
+    output = subprocess.check_output(command, env=os.environ | environment, text=True)
+    seconds = time.perf_counter() - started
+    print(f"{label}: {seconds:.1f} s, {output.strip()}", flush=True)
+    return seconds
+
+
+def seitz():
+    with tempfile.TemporaryDirectory() as cache:
+        caches = {"NUMBA_CACHE_DIR": cache, "PYTENSOR_FLAGS": f"base_compiledir={cache}"}
+        timed("Seitz, cold", SEITZ, FIRST_SEED, **caches)
+        for seed in range(FIRST_SEED, FIRST_SEED + 5):
+            timed(f"Seitz, seed {seed}", SEITZ, seed, **caches)
+
+
+def scaling():
+    timed("60 people, first run", SIMULATED.format(30, FIRST_SEED), FIRST_SEED)
+    seeds = range(FIRST_SEED + 1, FIRST_SEED + 4)
+    few = sorted(timed("60 people", SIMULATED.format(30, seed), seed) for seed in seeds)[1]
+    many = timed("600 people", SIMULATED.format(300, FIRST_SEED), FIRST_SEED)
+    print(f"Ten times the people take {many / few:.1f} times the median time.")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["seitz", "scaling"]:
+        {"seitz": seitz, "scaling": scaling}[part]()
