@@ -146,7 +146,7 @@ class IDBMDesign(Design):
 
     @property
     def tested(self) -> str:
-        return f"switch_to_{_strategy(self.stages[-1])}"
+        return "switching"
 
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
         *earlier, last = self.stages

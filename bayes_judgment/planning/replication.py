@@ -89,7 +89,7 @@ def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
         *_person_scores(fit.participants(), sample.people),
     ]
     if fit.method == "bayes":
-        evidence = {"bf10": effects.set_index("parameter").loc[design.tested, "bf10"]}
+        evidence = {"bf10": fit.terms().set_index("parameter").loc[design.tested, "bf10"]}
     else:
         evidence = {"p_value": effect["p_value"]}
     return {"failure": None, **contrast, **evidence, "scores": scores}

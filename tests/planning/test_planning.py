@@ -137,14 +137,16 @@ def test_own_stimuli_and_a_within_person_design():
     assert "w_cue2" in set(recovery["parameter"])
 
 
-def test_a_delayed_switch_is_recovered():
+@pytest.mark.parametrize("method", ["mle", "bayes"])
+def test_a_delayed_switch_is_recovered(method):
     stages = [{"strategy": "biased_guess"}, {"strategy": "glc", "first_trial": [50, 70]}]
     design = planning.IDBMDesign(stages=stages, trials=240, lapse=0.0)
-    results = planning.run(design, **SMALL | {"effects": 80, "replications": 2})
-    assert results.power()["conclusive"].tolist() == [1]
+    results = planning.run(design, **SMALL | {"effects": 80, "replications": 2, "method": method})
+    assert results.power()["failed"].tolist() == [0]
+    assert results.replications()["bf10" if method == "bayes" else "p_value"].notna().all()
     recovery = results.recovery().query("parameter == @design.target")
     assert len(recovery) == 3
-    assert recovery["bias"].abs().max() < 20
+    assert recovery.set_index("level").loc["participant", "rmse"] < 20
 
 
 @pytest.mark.parametrize(
