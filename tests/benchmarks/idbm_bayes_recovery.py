@@ -5,6 +5,7 @@ python -m tests.benchmarks.idbm_bayes_recovery [paper|default] [CELL ...]
 
 import sys
 import time
+import warnings
 
 import numpy as np
 
@@ -15,6 +16,8 @@ PAPER_STRATEGIES = ["biased_guess", "1dx", "1dy", "glc"]
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
 # Two short chains are enough for person-level results, and a fit goes on if they are not.
 QUICK = {"chains": 2, "draws": 400, "max_draws": 3200, "tune": 200, "cores": 1}
+# Fewer nodes and shorter chains make the larger studies affordable, at some cost in accuracy.
+LIGHT = {"chains": 2, "draws": 250, "tune": 150, "cores": 1, "nodes": 0.35}
 QUIET = {"progressbar": False, "predictive": False}
 SEQUENCES = [
     ["biased_guess", "1dx", "glc"],
@@ -73,17 +76,18 @@ def score(fit, truth):
 
 
 def main(which="paper", *cells):
+    warnings.simplefilter("ignore", bj.ConvergenceWarning)
     for name in cells or CELLS:
         (stages, lapse), seed = CELLS[name], 7000 + list(CELLS).index(name)
         data, truth = bj.simulate_categorization(
             stages, participants=100, lapse=lapse, random_seed=seed
         )
-        strategies = PAPER_STRATEGIES if which == "paper" else None
+        strategies, options = (PAPER_STRATEGIES, QUICK) if which == "paper" else (None, LIGHT)
         start = time.process_time()
         fit = bj.IDBM(data, strategies=strategies, **COLUMNS).fit(
-            random_seed=seed, **QUICK, **QUIET
+            random_seed=seed, **options, **QUIET
         )
-        facts = {key: fit.diagnostics()[key] for key in ("converged", "bins", "draws")}
+        facts = {key: fit.diagnostics()[key] for key in ("max_rhat", "bins", "draws")}
         seconds = round(time.process_time() - start)
         print(which, name, score(fit, truth), facts, f"{seconds} CPU s", flush=True)
 

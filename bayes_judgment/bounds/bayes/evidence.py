@@ -18,7 +18,7 @@ TOLERANCE = 0.05
 LARGEST_ERROR = 0.2
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 12
 NODES_PER_ROUND = 1536
-_DENSEST = 32
+_SPARSEST, _DENSEST = 0.25, 32
 _SMALLEST_CLOUD = 64
 # A cloud is fitted to at least this many effective nodes per coordinate, by flattening if need be.
 _NODES_PER_COORDINATE = 3
@@ -103,10 +103,8 @@ class Evidence:
 
 
 def checked_density(nodes: Any) -> float:
-    if not (isinstance(nodes, Real) and 1 <= float(nodes) <= _DENSEST):
-        raise DataError(
-            f"`nodes` multiplies the number of nodes by 1 to {_DENSEST}, not {nodes!r}."
-        )
+    if not (isinstance(nodes, Real) and _SPARSEST <= float(nodes) <= _DENSEST):
+        raise DataError(f"`nodes` is a factor from {_SPARSEST} to {_DENSEST}, not {nodes!r}.")
     return float(nodes)
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-# Lets sums be reordered into SIMD lanes, and keeps the meaning of infinity and NaN.
+# Lets sums be reordered into SIMD lanes, and keeps the meaning of infinity and NaN. Only for
+# functions that Python calls: one that is linked into another rounds differently once cached.
 FAST = {"reassoc", "contract", "arcp", "nsz"}
 # No response is quite impossible, which bounds how fast a running product can shrink.
 SMALLEST_LAPSE = 1e-4
@@ -65,7 +66,7 @@ def _products(likelihood: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.
     return products
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+@njit(inline="always")
 def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
     """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
     for node in range(len(out)):
@@ -87,7 +88,7 @@ def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.n
         out[node] = single(1.0) - tail if out[node] > 0 else tail
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _fill(
     form: int,
     first: np.ndarray,

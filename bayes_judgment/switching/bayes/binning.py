@@ -97,7 +97,7 @@ def _lengths(
 
 
 def _edges(weight: np.ndarray, bins: int) -> np.ndarray:
-    """Each bin's first trial, and the end. The cube root makes the misplacement's variance least."""
+    """Each bin's first trial, and the end. The cube root minimises the misplacement."""
     density = np.cbrt(weight)
     so_far = np.concatenate(
         [[0.0], np.cumsum(density + _EVEN_SHARE * density.sum() / max(len(weight), 1))]

@@ -57,12 +57,12 @@ def fit_idbm(
         run = sample(study.target, switching.report, options, rough=study.rough)
         parameters = switching.parameters(np.concatenate(run.theta))
         kept = predictive_draws(run.posterior, observed.sizes["observation"])
-        people, error = _retrace_all(study, parameters, kept)
+        people, error = retrace_all(study, parameters, kept)
         if error <= BINNING_TOLERANCE or attempt == _ATTEMPTS or study.bins >= study.most_bins:
             break
         study.refine(np.concatenate(run.theta), study.more_bins)
 
-    derived = _derived(study, parameters, people)
+    derived = group_outcomes(study, parameters, people)
     groups = {"posterior": run.posterior.merge(derived), "observed_data": observed}
     if options.predictive:
         responses = [person.responses for person in people if person.responses is not None]
@@ -96,7 +96,7 @@ def _switching(model: IDBM, allow_switches: bool) -> SwitchingModel:
     return switching
 
 
-def _retrace_all(
+def retrace_all(
     study: Study, parameters: Parameters, kept: np.ndarray
 ) -> tuple[list[Retraced], float]:
     """Everyone's histories, and the binning error that drawing them reveals."""
@@ -114,7 +114,7 @@ def _retrace_all(
     return people, study.binning_error(parameters, checked, [each.expected for each in people])
 
 
-def _derived(study: Study, parameters: Parameters, people: list[Retraced]) -> xr.Dataset:
+def group_outcomes(study: Study, parameters: Parameters, people: list[Retraced]) -> xr.Dataset:
     """The outcomes in each cell's population, their contrasts, and each person's switches."""
     model, rng = study.switching.model, study.options.generator("population")
     design, strategies, draws = model.design, model.strategies_for("bayes"), len(parameters.spread)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from bayes_judgment.bounds.bayes.likelihood import FAST
 from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
 
 # Switches followed within one bin. The linear correction stands in for longer runs.
@@ -37,7 +36,7 @@ class BinnedStudy(NamedTuple):
         chain = (spans, switches, expected[-count:].copy(), lengths.astype(np.float32))
         value, binned = _tilt(np.ones_like(reference), np.zeros((count, len(people))), *chain)
         correction = np.vstack([expected - binned, exact - value])
-        # Missing trials are charged to the log-odds: on log P(stay), they would reward absurd rates.
+        # Missing trials are charged to the log-odds. On log P(stay) they would reward wild rates.
         odds, stay = np.split(np.arange(count**2 + count), [count**2])
         source = np.repeat(stay, count)
         correction[odds] -= correction[source] * np.exp(reference[odds] + reference[source])
@@ -107,7 +106,7 @@ def log_likelihoods(
     return values[:people], d_pair, d_pull, d_first
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+@njit(cache=True, nogil=True, error_model="numpy")
 def _tilt(
     ratio: np.ndarray,
     slope: np.ndarray,
@@ -208,7 +207,7 @@ def _tilt(
     return values, counts
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, inline="always")
+@njit(inline="always")
 def _exp(x: float) -> float:
     """A short series, squared ten times. Unlike the library's exponential, it vectorises."""
     x = max(x, -600.0) / 1024

@@ -168,14 +168,13 @@ class SwitchingModel:
 
     def tests(self) -> dict[str, tuple[Design, list[str]]]:
         """The blocks that each Bayes factor sets to zero."""
-        blocks = {"switch_rate": "rate_effect"}
+        tests = {"switching": ["rate_effect", *self._destinations], "switch_rate": ["rate_effect"]}
         if len(self.names) > 1:  # a lone strategy's own effect is the rate's over again
-            blocks |= {
-                f"switch_to_{n}": b for n, b in zip(self.names, self._destinations, strict=True)
-            }
-        blocks["first_strategy"] = "first_effect"
+            for name, block in zip(self.names, self._destinations, strict=True):
+                tests[f"switch_to_{name}"] = [block]
+        tests["first_strategy"] = ["first_effect"]
         present = [block.name for block in self.blocks]
-        return {name: (self.design, [block]) for name, block in blocks.items() if block in present}
+        return {name: (self.design, own) for name, own in tests.items() if own[0] in present}
 
     @cached_property
     def layout(self) -> Target:

@@ -65,7 +65,7 @@ def sample_histories(
     return Segments(*columns[:4]), columns[4]
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@njit(inline="always")
 def _advance(
     mass: np.ndarray, likelihood: np.ndarray, weight: np.ndarray, kept: float, entering: float
 ) -> float:
@@ -76,13 +76,13 @@ def _advance(
     return float(total)
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@njit(inline="always")
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
     for index in range(len(source)):
         target[index] = source[index]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _forward(
     likelihood: np.ndarray,
     row: np.ndarray,
@@ -122,7 +122,7 @@ def _forward(
     return enter, filtered, scale
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@njit(inline="always")
 def _retreat(
     rest: np.ndarray,
     use: np.ndarray,
@@ -141,7 +141,7 @@ def _retreat(
     return float(total)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _backward(
     likelihood: np.ndarray,
     row: np.ndarray,
@@ -176,7 +176,7 @@ def _backward(
     return onward, use
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@njit(inline="always")
 def _pick_node(mass: np.ndarray, target: float) -> int:
     """Where the running sum passes `target`; whole chunks are skipped by a vectorised sum."""
     start = 0
@@ -196,7 +196,7 @@ def _pick_node(mass: np.ndarray, target: float) -> int:
     return -1  # rounding left the target out of reach
 
 
-@njit(cache=True, nogil=True)
+@njit(inline="always")
 def _pick_strategy(filtered: np.ndarray, move: np.ndarray, following: int) -> int:
     chosen, total = 0, 0.0
     for k in range(len(filtered)):
@@ -207,7 +207,7 @@ def _pick_strategy(filtered: np.ndarray, move: np.ndarray, following: int) -> in
     return chosen
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _sample(
     likelihood: np.ndarray,
     row: np.ndarray,

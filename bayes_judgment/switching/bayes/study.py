@@ -95,7 +95,7 @@ class Study:
 
     def _rebin(self, theta: np.ndarray) -> float:
         parameters, rates_of = self.switching.parameters(theta), self.switching.person_rates
-        centre, checked = parameters.mean(), spread_out(parameters, _CHECKED_DRAWS)
+        centre, checked = parameters.mean(), spread_out(parameters, self.checked_draws // 2)
 
         def rebin(index: int) -> tuple[BinnedPerson, np.ndarray]:
             person = self.people[index]

@@ -20,8 +20,8 @@ CAPTIONS = {
     f"adopted is the first trial in a strategy, and kept_from begins its last run. {NEVER}",
     "effects": "Differences between conditions. switch_rate and switch_to are in log-odds, and "
     "only they have Bayes factors.",
-    "terms": "Bayes factors for an effect on the rate of all switches, on switches to one strategy "
-    "beyond that, and on the first strategy.",
+    "terms": "Bayes factors for an effect on switching in any way, on the rate of all switches, on "
+    "switches to one strategy beyond that, and on the first strategy.",
     "segments": "Each person's most probable sequence, with median switch trials and bounds. "
     "probability is the whole sequence's.",
     "participants": "Each person's outcomes, averaged over every sequence.",
@@ -71,7 +71,7 @@ def differences(effects: pd.DataFrame, terms: pd.DataFrame, strategy: str) -> li
             f"first adopted by {_estimate(own.loc[f'adopted_{strategy}'], '+.0f')}."
         )
     subjects = {
-        "switch_rate": "the overall rate of switching",
+        "switching": "switching in any way",
         f"switch_to_{strategy}": f"switches to {strategy} in particular",
         "first_strategy": "the first strategy",
     }

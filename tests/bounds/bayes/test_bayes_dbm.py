@@ -1,0 +1,93 @@
+import arviz as az
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from scipy.special import log_softmax, logsumexp
+
+import bayes_judgment as bj
+from bayes_judgment.bounds.bayes.model import coefficients, dbm_target, kernel
+
+COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
+
+
+@pytest.fixture(scope="module")
+def model():
+    plans = {
+        "rule": [bj.Stage("biased_guess"), bj.Stage("1dx", 81, {"criterion": 45})],
+        "slope": [bj.Stage("biased_guess"), bj.Stage("glc", 81)],
+    }
+    data, _ = bj.simulate_categorization(
+        plans, participants=8, trials=160, lapse=0.05, missed=0.02, random_seed=1
+    )
+    strategies = ["guess", "1dx", "glc"]
+    return bj.DBM(
+        data, block=80, by="condition", category="category", strategies=strategies, **COLUMNS
+    )
+
+
+@pytest.fixture(scope="module")
+def fit(model):
+    return model.fit(random_seed=1, progressbar=False, cores=1)
+
+
+def test_the_kernel_is_a_mixture_with_the_right_gradient(model):
+    rng = np.random.default_rng(0)
+    person, block = np.repeat(np.arange(16), 2), np.tile([0, 1], 16)
+    evidence = rng.normal(-900, 3, (32, 3))
+    target = dbm_target(model, evidence, person, block)
+    theta, gradient = rng.normal(size=target.size), np.zeros(target.size)
+
+    def plain(theta):
+        logits = np.einsum(
+            "uc,uck->uk", model.design.matrix[person], coefficients(target, theta)[block]
+        )
+        return logsumexp(log_softmax(logits, axis=1) + evidence, axis=1).sum()
+
+    assert kernel(theta, gradient, target.data) == pytest.approx(plain(theta))
+    np.testing.assert_allclose(gradient, approx_fprime(theta, plain, 1e-6), atol=1e-4)
+
+
+def test_each_block_gets_its_strategy_and_bound(fit):
+    people = fit.participants()
+    expected = np.where(
+        people["block"] == 1, "guess", people["condition"].map({"rule": "1dx", "slope": "glc"})
+    )
+    assert fit.converged
+    assert (people["model"] == expected).mean() > 0.9
+    np.testing.assert_allclose(people.filter(regex="^p_(guess|1dx|glc)").sum(axis=1), 1)
+    criteria = fit.bounds().query("parameter == 'criterion_x' and block == 2")
+    assert criteria["median"].mean() == pytest.approx(45, abs=1)
+    assert ((criteria["low"] < 45) & (criteria["high"] > 45)).mean() > 0.7
+
+
+def test_the_condition_matters_in_the_second_block_alone(fit):
+    glc = fit.effects().query("parameter == 'glc'").set_index("block")
+    assert glc.loc[1, "low"] < 0 < glc.loc[1, "high"]
+    assert glc.loc[2, "low"] > 0.2
+    assert fit.terms()["bf10"].gt(3).tolist() == [False, True]
+    np.testing.assert_allclose(fit.conditions().groupby(["block", "condition"])["mean"].sum(), 1)
+
+
+def test_predictions_follow_the_data_and_people_are_the_unit(fit):
+    observed = fit.idata["observed_data"]
+    agreement = fit.idata["posterior_predictive"]["response"] == observed["response"]
+    late = observed["observed_trial"] > 80
+    assert agreement[..., late].mean() > 0.85
+    assert agreement[..., ~late].mean() == pytest.approx(0.5, abs=0.03)
+    assert (fit.idata["prior_predictive"]["response"] == observed["response"]).mean() < 0.55
+    assert az.loo(fit.idata).n_data_points == 16
+
+
+def test_a_loaded_fit_gives_the_same_tables_and_a_report(fit, tmp_path):
+    loaded = bj.load(fit.save(tmp_path / "fit.nc"))
+    for name, table in fit.tables().items():
+        pd.testing.assert_frame_equal(loaded.tables()[name], table)
+    assert "The learning curve" in loaded.report(tmp_path / "fit.html").read_text("utf-8")
+    assert "1dx" in loaded.plot_decision_space("p01").axes[1].get_title()
+
+
+def test_one_strategy_is_refused():
+    data, _ = bj.simulate_categorization([bj.Stage("glc")], participants=1, trials=30)
+    with pytest.raises(bj.DataError, match="two or more"):
+        bj.DBM(data, strategies=["glc"], **COLUMNS).fit()

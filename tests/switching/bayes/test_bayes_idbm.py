@@ -1,0 +1,167 @@
+import arviz as az
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtr
+
+import bayes_judgment as bj
+from bayes_judgment.switching.bayes import fitting, study
+
+COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
+QUIET = {"random_seed": 1, "progressbar": False, "cores": 1}
+SHORT = QUIET | {"chains": 2, "tune": 100, "draws": 100, "predictive": False}
+short_chains = pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
+
+
+class Diagonal(bj.Strategy):
+    name = "diagonal"
+    parameters = {"shift": (-20.0, 20.0)}
+
+    def probability(self, parameters, stimuli):
+        return ndtr(stimuli[:, 1] - stimuli[:, 0] - parameters)
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    plans = {
+        "early": [bj.Stage("1dx"), bj.Stage("glc", (40, 60))],
+        "late": [bj.Stage("1dx"), bj.Stage("glc", (120, 140))],
+    }
+    return bj.simulate_categorization(
+        plans, participants=6, trials=200, lapse=0.05, missed=0.05, random_seed=3
+    )
+
+
+@pytest.fixture(scope="module")
+def model(simulated):
+    settings = {"category": "category", "strategies": ["biased_guess", "1dx", "glc"]}
+    return bj.IDBM(simulated.data, switching="condition", **settings, **COLUMNS)
+
+
+@pytest.fixture(scope="module")
+def fit(model):
+    return model.fit(**QUIET)
+
+
+def alone(simulated, **settings):
+    data = simulated.data.query("participant == 'p07'")
+    return bj.IDBM(data, strategies=["1dx", Diagonal], **settings, **COLUMNS)
+
+
+def test_sequences_switch_trials_and_bounds_are_recovered(fit, simulated):
+    segments, truth = fit.segments(), simulated.truth
+    assert fit.converged
+    assert segments["strategy"].tolist() == truth["strategy"].tolist()
+    assert (segments["first_trial"] - truth["first_trial"]).abs().mean() < 2
+    inside = truth["first_trial"].between(segments["first_trial_low"], segments["first_trial_high"])
+    assert inside.mean() > 0.9
+    assert segments["last_trial"][::2].tolist() == (segments["first_trial"][1::2] - 1).tolist()
+    medians = fit.bounds().groupby("parameter")["median"].median()
+    assert medians["criterion_x"] == pytest.approx(50, abs=1)
+    assert medians["slope"] == pytest.approx(1, abs=0.1)
+
+
+def test_the_person_tables_agree_with_each_other(fit):
+    trials, people, counts = fit.trials(), fit.participants(), fit.switch_counts()
+    assert trials["trial"].tolist() == [*range(1, 201)] * 12
+    np.testing.assert_allclose(trials[["p_biased_guess", "p_1dx", "p_glc"]].sum(axis=1), 1, 1e-5)
+    by_person = trials.groupby("participant")
+    np.testing.assert_allclose(by_person["p_glc"].mean(), people["share_glc"], atol=0.01)
+    expected = (counts["switches"] * counts["probability"]).groupby(counts["participant"]).sum()
+    np.testing.assert_allclose(by_person["p_switch"].sum(), expected, atol=1e-4)
+    np.testing.assert_allclose(fit.pooled("switches").mean(axis=0), expected, atol=0.05)
+    assert fit.sequences().groupby("participant")["probability"].max().tolist() == pytest.approx(
+        people["probability"]
+    )
+
+
+def test_the_conditions_differ_in_when_they_adopt_the_glc(fit, simulated):
+    adopted = simulated.truth.query("strategy == 'glc'").groupby("condition")["first_trial"].mean()
+    cells = fit.conditions().query("parameter == 'adopted_glc'").set_index("condition")
+    assert adopted.between(cells["low"], cells["high"]).all()
+    effects = fit.effects().set_index("parameter")
+    assert 0 < effects.loc["adopted_glc", "low"] < 80 < effects.loc["adopted_glc", "high"]
+    assert effects.loc["switch_to_glc", "mean"] < 0
+    terms = fit.terms().set_index("parameter")["bf10"]
+    assert terms["switch_to_glc"] == effects.loc["switch_to_glc", "bf10"]
+    assert terms["first_strategy"] < 1
+    assert len(terms) == 6
+    narrow = fit.effects(0.5).set_index("parameter")
+    assert narrow.loc["adopted_glc", "low"] > effects.loc["adopted_glc", "low"]
+
+
+def test_predictions_follow_the_data(fit):
+    observed = fit.idata["observed_data"]["response"]
+    assert (fit.idata["posterior_predictive"]["response"] == observed).mean() > 0.88
+    assert (fit.idata["prior_predictive"]["response"] == observed).mean() == pytest.approx(
+        0.5, abs=0.03
+    )
+    assert set(fit.idata["prior"]) < set(fit.idata["posterior"])
+
+
+def test_arviz_prefers_switching_to_none(model, fit):
+    steady = model.fit(allow_switches=False, **QUIET)
+    assert steady.segments()["last_trial"].tolist() == [200] * 12
+    assert (steady.trials()["p_switch"] == 0).all()
+    assert steady.terms()["parameter"].tolist() == ["first_strategy"]
+    assert az.compare({"none": steady.idata, "switching": fit.idata}).index[0] == "switching"
+    assert fit.idata["log_likelihood"]["session"].dims == ("chain", "draw", "participant")
+
+
+def test_a_loaded_fit_gives_the_same_tables_and_a_report(fit, tmp_path):
+    loaded = bj.load(fit.save(tmp_path / "fit.nc"))
+    for name, table in fit.tables().items():
+        pd.testing.assert_frame_equal(loaded.tables()[name], table)
+    page = loaded.report(tmp_path / "fit.html").read_text("utf-8")
+    assert "The learning curve" in page
+    assert "late - early: the chance of ending in glc" in page
+
+
+@short_chains
+def test_one_person_with_an_own_strategy(simulated):
+    fit = alone(simulated).fit(**SHORT)
+    assert fit.answer()[0].startswith("The most probable sequence")
+    assert fit.segments()["strategy"].tolist() == ["1dx", "diagonal"]
+    assert fit.segments()["shift"][1] == pytest.approx(0, abs=4)
+    assert fit.effects().empty
+    assert "posterior_predictive" not in fit.idata
+    again = alone(simulated).fit(**SHORT | {"cores": 2})
+    pd.testing.assert_frame_equal(again.trials(), fit.trials())
+
+
+@short_chains
+def test_priors_nodes_and_bins_take_effect(simulated):
+    plain = alone(simulated).fit(**SHORT)
+    careless = alone(simulated, priors={"lapse": "Uniform(0.3, 0.4)"})
+    assert careless.fit(**SHORT).segments()["lapse"].between(0.3, 0.4).all()
+    fine = alone(simulated).fit(nodes=8, bins=199, **SHORT).diagnostics()
+    assert fine["integration_error"] < plain.diagnostics()["integration_error"]
+    assert fine["bins"] == 199
+    assert fine["binning_error"] < 1e-3
+
+
+@short_chains
+def test_bins_are_added_until_the_measured_error_is_small(simulated, monkeypatch):
+    monkeypatch.setattr(study, "_PILOT_TOLERANCE", np.inf)
+    monkeypatch.setattr(fitting, "BINNING_TOLERANCE", 0.0)
+    rough = alone(simulated).fit(**SHORT).diagnostics()
+    assert not rough["converged"]
+    monkeypatch.undo()
+    monkeypatch.setattr(study, "_PILOT_TOLERANCE", rough["binning_error"] / 20)
+    refined = alone(simulated).fit(**SHORT).diagnostics()
+    assert refined["bins"] > rough["bins"] > study.FEWEST_BINS
+    assert refined["binning_error"] < rough["binning_error"]
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"nodes": 0}, "`nodes`"),
+        ({"bins": 2.5}, "`bins`"),
+        ({"allow_switches": "no"}, "true or false"),
+        ({"drawz": 5}, "draws"),
+    ],
+)
+def test_bad_options_are_refused(model, option, message):
+    with pytest.raises(bj.DataError, match=message):
+        model.fit(**option)

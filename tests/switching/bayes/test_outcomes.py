@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from bayes_judgment.bounds.strategies import built_in
+from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
+from bayes_judgment.switching.bayes.outcomes import (
+    history_outcomes,
+    outcome_names,
+    population_means,
+)
+from bayes_judgment.switching.bayes.rates import Segments
+
+STRATEGIES = [built_in(2)[name] for name in ("biased_guess", "1dx", "glc", "gqc")]
+
+
+def segments_of(histories, trials):
+    """From a list of (strategy, start) pairs for each history."""
+    rows = [
+        (number, strategy, start, stop)
+        for number, history in enumerate(histories)
+        for (strategy, start), (_, stop) in zip(history, [*history[1:], (0, trials)], strict=True)
+    ]
+    return Segments(*np.array(rows).T)
+
+
+def test_outcomes_by_hand():
+    wanderer = [(0, 0), (2, 10), (1, 30), (3, 50), (2, 60), (2, 90)]
+    table = history_outcomes(segments_of([wanderer, [(1, 0)]], 100), STRATEGIES)
+    found = dict(zip(outcome_names(STRATEGIES), table.T.tolist(), strict=True))
+    expected = {
+        "switches": [5, 0],
+        "switches_within": [2, 0],
+        "switches_between": [3, 0],
+        "share_glc": [0.6, 0],
+        "ends_in_glc": [1, 0],
+        "adopted_glc": [11, 101],
+        "kept_from_glc": [61, 101],
+        "kept_from_procedural": [51, 101],
+        "adopted_1dx": [31, 1],
+        "kept_from_1dx": [101, 1],
+    }
+    for name, values in expected.items():
+        assert found[name] == pytest.approx(values), name
+
+
+def test_trial_probabilities_by_hand():
+    segments = segments_of([[(0, 0), (1, 2)], [(1, 0), (1, 1)]], 3)
+    found = trial_probabilities(segments, np.array([0.75, 0.25]), 2)
+    np.testing.assert_allclose(found, [[0.75, 0.25, 0], [0.75, 0.25, 0.25], [0, 1, 0.75]])
+    assert on_each_trial(segments, np.array([1, 0])).tolist() == [[2, 3, 3], [0, 0, 1]]
+
+
+def test_a_sequence_drawn_once_does_not_get_the_intervals_of_one_draw():
+    rng, starts = np.random.default_rng(0), np.arange(0, 2000, 100)
+    histories = []
+    for _ in range(200):
+        shared = [(i % 2, start and start + rng.integers(-5, 6)) for i, start in enumerate(starts)]
+        blips = [(2 + rng.integers(2), start + 90) for start in rng.choice(starts, 4, False)]
+        histories.append(sorted(shared + blips, key=lambda pair: pair[1]))
+    segments, probability = segments_of(histories, 2000), np.full(200, 1 / 200)
+    decoded = decode(segments, probability, trial_probabilities(segments, probability, 4))
+    reported = next(iter(decoded.sequences))
+    assert decoded.sequences[reported] < 0.02
+    for strategy, rows in list(zip(reported, decoded.members, strict=True))[1:]:
+        assert strategy > 1 or np.ptp(segments.start[rows]) >= 8
+
+
+def test_population_means_allow_for_who_was_sampled():
+    rng = np.random.default_rng(1)
+    values, group = rng.normal(size=80) + np.repeat([0, 3], 40), np.repeat([-0.5, 0.5], 40)
+    tables, chosen = list(values[:, None, None]), [np.zeros(2000, int)] * 80
+    rows = np.column_stack([np.ones(80), group])
+    means = population_means(tables, chosen, rows, rows[[0, -1]], rng)[..., 0]
+    by_group = values.reshape(2, 40)
+    np.testing.assert_allclose(means.mean(axis=0), by_group.mean(axis=1), atol=0.02)
+    np.testing.assert_allclose(means.std(axis=0), by_group.std(axis=1) / 41**0.5, rtol=0.06)
