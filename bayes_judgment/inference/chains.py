@@ -87,9 +87,9 @@ class NutpieChains:
         self.chains = [self._chain(density, each, settings) for each in rng.spawn(options.chains)]
 
     def _chain(self, density: Density, rng: np.random.Generator, settings: Any) -> _Chain:
-        centre, seed, options = density.target.centre, int(rng.integers(2**31)), self.options
+        target, seed, options = density.target, int(rng.integers(2**31)), self.options
         warp = self.warp
-        model = density.for_nutpie(lambda _: warp.start(centre, rng), self.data)
+        model = density.for_nutpie(lambda _: warp.start(target, rng), self.data)
         return _Chain(
             lambda **callback: nutpie.sample(
                 model,

@@ -23,6 +23,7 @@ class Block:
     name: str
     prior: Prior
     dims: tuple[str, ...] = ()
+    jitter: float = 1.0  # how far from the prior's median a chain may start
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +91,11 @@ class Target:
         """The priors' medians, in the sampler's space."""
         medians = [np.full(self.shapes[b.name], b.prior.quantile(0.5)) for b in self.blocks]
         return self.unconstrain(np.concatenate([median.ravel() for median in medians]))
+
+    @cached_property
+    def jitter(self) -> np.ndarray:
+        sizes = [math.prod(shape) for shape in self.shapes.values()]
+        return np.repeat([block.jitter for block in self.blocks], sizes)
 
     def prior_draws(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Rows of `theta` from the priors."""

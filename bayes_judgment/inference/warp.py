@@ -42,12 +42,12 @@ class Warp(NamedTuple):
         axes = np.flatnonzero(is_positive & (theta.std(axis=0) > 0)).astype(np.int64)
         return cls(axes, theta[:, axes].std(axis=0), np.median(theta[:, axes], axis=0))
 
-    def start(self, centre: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def start(self, target: Target, rng: np.random.Generator) -> np.ndarray:
         """A dispersed starting point, in the chains' coordinates."""
-        coordinates = centre.copy()
+        coordinates = target.centre.copy()
         ratio = self.typical / self.scale
         coordinates[self.axes] = ratio + np.log(-np.expm1(-ratio))
-        return coordinates + rng.uniform(-1, 1, len(centre))
+        return coordinates + target.jitter * rng.uniform(-1, 1, target.size)
 
     def positions(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """PyMC's positions, and the log Jacobian that the chains' density includes."""

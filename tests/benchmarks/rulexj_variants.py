@@ -63,7 +63,8 @@ def check(name, seed):
         low, high = (people[[f"{c}_{end}" for c in columns]].to_numpy() for end in ("low", "high"))
         print(
             f"  {group}: r {np.corrcoef(truth.ravel(), mean.ravel())[0, 1]:.2f}, bias "
-            f"{(mean - truth).mean():.3f}, coverage {((low <= truth) & (truth <= high)).mean():.2f}",
+            f"{(mean - truth).mean():.3f}, "
+            f"coverage {((low <= truth) & (truth <= high)).mean():.2f}",
             flush=True,
         )
 

@@ -118,10 +118,13 @@ class Layout:
                 parts += (
                     raw if family is priors.WEIGHTS and self.integrates_weights else [*raw, own]
                 )
+            # Tied attention ignores a weight's sign, so a chain that starts on the wrong one stays.
+            is_tied = family is priors.WEIGHTS and self.model.variant.attention == "tied"
+            jitter = 0.1 if is_tied else 1.0
             for suffix, column, dims in parts:
                 name = f"{family.name}_{suffix}"
                 prior = known.get(name, STANDARD_NORMAL)
-                blocks.append((family, column, Block(name, prior, family.dims + dims)))
+                blocks.append((family, column, Block(name, prior, family.dims + dims, jitter)))
         return blocks
 
     def _hierarchy(self, shell: Target) -> arrays.Hierarchy:

@@ -50,7 +50,8 @@ def memory_arrays(study: Study, variant: Variant, scaling: Scaling) -> Memory:
     if (size := n_units * n_probes * most * (1 if is_equal else n_cues)) > MAX_COMPARISONS:
         raise DataError(
             f"The Bayesian fit would compare {size:,} probes and exemplars at each step (people x "
-            f"probes x exemplars, x cues unless attention is equal). Its limit is {MAX_COMPARISONS:,}."
+            "probes x exemplars, x cues unless attention is equal). "
+            f"Its limit is {MAX_COMPARISONS:,}."
         )
     # Tied attention multiplies raw differences by raw weights.
     per_unit = scaling.spread / scaling.cue_spread

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 CAPTION = (
     "Left: how often each judgment was given, against the band that holds 95% of the data sets "
     "simulated from the fit. Right: each condition's mean judgment of each probe, against the "
-    "simulated means and their 95% interval. A bar that misses the line is a probe the model misses."
+    "simulated means and their 95% interval. The model misfits a probe whose bar is off the line."
 )
 _MOST_BINS = 40
 _MOST_DRAWS = 400

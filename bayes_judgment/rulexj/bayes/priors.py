@@ -1,4 +1,4 @@
-"""The priors of the hierarchical model. Judgments and cues are standardised, so units don't matter."""
+"""The priors of the hierarchical model, for standardised judgments and cues."""
 
 from __future__ import annotations
 

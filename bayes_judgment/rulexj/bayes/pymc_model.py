@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def build_pymc_model(model: RulExJ) -> pm.Model:
-    """The model in its non-centred form. `fit_bayes` samples it in coordinates tuned to the data."""
+    """The model in its non-centred form. `fit_bayes` tunes its coordinates to the data."""
     return build_model(Layout.of(model).target)
 
 

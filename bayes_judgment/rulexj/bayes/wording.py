@@ -24,7 +24,7 @@ CAPTIONS = {
     "terms": "Bayes factors against the model without that term. bf10_error is the relative Monte "
     "Carlo error.",
     "sensitivity": "The Bayes factors for alpha under narrower and wider priors on the effect.",
-    "other_effects": "The same contrasts for the other parameters. The weights have no Bayes factor.",
+    "other_effects": "The other parameters' contrasts. The weights have no Bayes factor.",
     "stability": "The correlation of people's alpha between within-person cells.",
     "participants": "Posterior means (medians for the weights) and 95% intervals. Each estimate "
     "borrows from the group, so do "
@@ -81,8 +81,8 @@ def notes(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     for name, module in modules.items():
         if len(members := people.loc[people["perfect"] == name, "participant"].unique()):
             found.append(
-                f"Answered perfectly by {module}, to within the recording step: {listing(members)}. "
-                "They have priors of their own, and count in their condition's mean alpha."
+                f"Fitted by {module} to within the recording step: {listing(members)}. "
+                "These perfect responders have their own priors, and count in mean alpha."
             )
     alpha = tables["conditions"].query("parameter == 'alpha'")
     if (widest := (alpha["high"] - alpha["low"]).max()) > _VAGUE_INTERVAL:
