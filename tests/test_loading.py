@@ -1,0 +1,47 @@
+"""Fits saved by this and earlier releases load, and do all that fresh ones do."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import bayes_judgment as bj
+
+pytestmark = pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
+
+SAVED = sorted((Path(__file__).parent / "saved_fits").glob("*.nc"))
+
+
+def test_every_kind_of_fit_is_kept():
+    kinds = {tuple(path.stem.split("-")[1:]) for path in SAVED}
+    assert kinds == {(m, method) for m in ("rulexj", "idbm", "dbm") for method in ("bayes", "mle")}
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_a_stored_fit_gives_its_results_a_report_and_a_copy(path, tmp_path):
+    fit = bj.load(path)
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    for column in ("mean", "low", "high"):
+        assert fit.conditions()[column].tolist() == pytest.approx(
+            expected[column].tolist(), nan_ok=True
+        )
+
+    page = fit.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert page.count("<img") == len(fit.plots()) > 0
+    assert ("Predictive checks" in page) or fit.method == "mle"
+
+    copy = bj.load(fit.save(tmp_path / "copy.nc"))
+    assert (copy.options, copy.versions) == (fit.options, fit.versions)
+    for name, table in fit.tables().items():
+        pd.testing.assert_frame_equal(copy.tables()[name], table)
+
+
+@pytest.mark.parametrize(
+    "path", [p for p in SAVED if "bayes" in p.stem], ids=lambda path: path.stem
+)
+def test_arviz_opens_a_bayesian_fit_directly(path):
+    import arviz as az
+
+    idata = az.from_netcdf(path)
+    assert idata["posterior"].equals(bj.load(path).idata["posterior"])
+    assert {"sample_stats", "posterior_predictive", "log_likelihood"} <= set(idata.children)
