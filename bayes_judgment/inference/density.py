@@ -51,8 +51,9 @@ def _compile(target: Target) -> Any:
     process on code for variables that we derive afterwards.
     """
     model = build_model(target)
-    logp = rewrite_graph(model.logp(), include=("canonicalize", "stabilize"))
-    gradient = pt.concatenate([part.ravel() for part in pt.grad(logp, model.value_vars)])  # type: ignore[union-attr]
+    logp: Any = rewrite_graph(model.logp(), include=("canonicalize", "stabilize"))
+    parts: Any = pt.grad(logp, model.value_vars)
+    gradient = pt.concatenate([part.ravel() for part in parts])
     shapes = zip(model.value_vars, target.shapes.values(), strict=True)
     point = {value.name: np.zeros(shape) for value, shape in shapes}
     outputs, position = join_nonshared_inputs(point, [logp, gradient], model.value_vars)

@@ -42,8 +42,8 @@ def unpacker(data_type: Any) -> Any:
         header = (builder.load(cgutils.gep(builder, words, slot)) for slot in range(2**31))
 
         def rebuild(kind: Any) -> Any:
-            if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [rebuild(field) for field in kind])
+            if hasattr(kind, "types"):  # a tuple
+                return context.make_tuple(builder, kind, [rebuild(field) for field in kind.types])
             is_array = isinstance(kind, types.Array)
             if is_array and kind.layout != "C":
                 raise TypeError("A kernel's arrays must be C-contiguous.")

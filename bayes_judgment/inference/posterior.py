@@ -125,9 +125,9 @@ class BayesFit(Fit):
         """
         return self.flagged(terms_table(self.evidence))
 
-    def pooled(self, name: str) -> np.ndarray:
-        """A posterior variable with its chains joined, so that draws are the first axis."""
-        return np.concatenate(self.idata["posterior"][name].to_numpy())
+    def pooled(self, name: str, group: str = "posterior") -> np.ndarray:
+        """A variable with its chains joined, so that draws are the first axis."""
+        return np.concatenate(self.idata[group][name].to_numpy())
 
     def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
         """Pass every result table through this: it marks those of a fit that has not converged."""

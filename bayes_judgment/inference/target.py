@@ -38,7 +38,7 @@ class Target:
     blocks: Sequence[Block]
     coords: Mapping[str, Sequence[Any]]
     kernel: Any
-    data: tuple[Any, ...]
+    data: Any
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:

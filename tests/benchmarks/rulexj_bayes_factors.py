@@ -30,7 +30,8 @@ def reference(fit, prior_sd):
     effects = fit.model.study.designs["alpha"].matrix[:, 1:]
     spread = fit.pooled("alpha_sd")[:, None]
     stretch = np.sqrt(1 + spread**2)
-    centred = special.ndtri(fit.pooled("alpha")) / stretch - fit.pooled("alpha_intercept")[:, None]
+    intercept = fit.pooled("alpha_intercept", "coefficients")[:, None]
+    centred = special.ndtri(fit.pooled("alpha")) / stretch - intercept
     precision = (stretch / spread) ** 2
     # The design is balanced, so the coefficients are independent.
     variance = 1 / (precision * (effects**2).sum(axis=0) + prior_sd**-2)

@@ -109,13 +109,15 @@ def _population_draws(
         yield "recall", ndtr(trend(priors.RECALL))
 
 
-def _unit_coords(study: Study) -> tuple[dict[str, list[str]], tuple[np.ndarray, ...]]:
-    """The dimensions that units lie in, and each unit's place along them."""
+def _unit_coords(study: Study) -> tuple[dict[str, list[str]], Any]:
+    """The dimensions that units lie in, and the index that picks them from each draw."""
     if not study.within:
-        return {"participant": list(study.ids)}, (study.unit_person,)
+        return {"participant": list(study.ids)}, np.s_[:, study.unit_person]
     labels = study.units[study.within].astype(str).agg(", ".join, axis=1)
     place, cells = labels.factorize()
-    return {"participant": list(study.ids), "within": list(cells)}, (study.unit_person, place)
+    return {"participant": list(study.ids), "within": list(cells)}, np.s_[
+        :, study.unit_person, place
+    ]
 
 
 def reported(
@@ -145,22 +147,34 @@ def reported(
     for name, values in units.items():
         shape = (len(values), *map(len, unit_coords.values()), *values.shape[2:])
         full = np.full(shape, np.nan)  # for a person who lacks a cell
-        full[:, *places] = values
+        full[places] = values
         add(name, full, *unit_coords, *("cue",) * (name in _BY_CUE))
     for _, column, block in layout.blocks:
-        if column not in (arrays.PERSON_RAW, arrays.UNIT_RAW):
+        if column in (arrays.PERSON_SD, arrays.UNIT_SD):
             coords |= {dim: layout.coords[dim] for dim in block.dims}
             add(block.name, blocks[block.name], *block.dims)
     return xr.Dataset(variables, coords | {"chain": range(leading[0]), "draw": range(leading[1])})
+
+
+def coefficients(layout: Layout, theta: np.ndarray) -> xr.Dataset:
+    """The formulas' coefficients on their link scales, which the reported means derive from."""
+    blocks = [b for _, column, b in layout.blocks if column in (arrays.INTERCEPT, arrays.EFFECTS)]
+    values = layout.target.split(theta)
+    coords = {dim: layout.coords[dim] for block in blocks for dim in block.dims}
+    return xr.Dataset(
+        {
+            block.name: (("chain", "draw", *block.dims), values[block.name].copy())
+            for block in blocks
+        },
+        coords | {"chain": range(theta.shape[0]), "draw": range(theta.shape[1])},
+    )
 
 
 def unit_parameters(study: Study, variant: Variant, draws: xr.Dataset) -> Parameters:
     """The inverse of `reported` for people's parameters, shaped (draw, unit)."""
     places = _unit_coords(study)[1]
     found = {
-        name: np.concatenate(draws[name].to_numpy())[:, *places]
-        for name in FORMULAS
-        if name in draws
+        name: np.concatenate(draws[name].to_numpy())[places] for name in FORMULAS if name in draws
     }
     shape = found["sigma"].shape
     unused = {

@@ -36,15 +36,17 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         return draws.unit_parameters(self.model.study, self.model.variant, posterior)
 
     @cached_property
-    def _columns(self) -> dict[str, tuple[str, tuple[int, ...]]]:
-        """Each parameter's posterior variable, and its cue's place where it has one."""
-        found: dict[str, tuple[str, tuple[int, ...]]] = {}
+    def _columns(self) -> dict[str, tuple[str, Any]]:
+        """Each parameter's posterior variable, and the index that picks its cue from the draws."""
+        found: dict[str, tuple[str, Any]] = {}
         posterior, cues = self.idata["posterior"], self.model.study.cues
         for name in draws.FORMULAS:
             if name in posterior and "cue" in posterior[name].dims:
-                found |= {f"{name}_{cue}": (name, (place,)) for place, cue in enumerate(cues)}
+                found |= {
+                    f"{name}_{cue}": (name, np.s_[:, place]) for place, cue in enumerate(cues)
+                }
             elif name in posterior:
-                found[name] = (name, ())
+                found[name] = (name, np.s_[:])
         return found
 
     def _is_weight(self, parameter: str) -> bool:
@@ -62,7 +64,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
             name, place = self._columns[parameter]
             design = self.model.study.designs[draws.FORMULAS[name]]
             if f"{name}_{suffix}" in self.idata["posterior"]:
-                yield parameter, design, self.pooled(f"{name}_{suffix}")[:, *place]
+                yield parameter, design, self.pooled(f"{name}_{suffix}")[place]
             else:
                 yield parameter, design, np.empty((1, 0))
 
@@ -116,9 +118,11 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         """
         terms = self.evidence[self.evidence["kind"] == "term"]
         check_names([parameter], terms["parameter"].unique(), "parameter with a Bayes factor")
-        posterior, known = self.idata["posterior"], model_priors(self.model)
+        drawn, known = self.idata["coefficients"], model_priors(self.model)
         names = [f"{parameter}_difference", *["perfect_difference"] * (parameter == "alpha")]
-        blocks = [(known[name], self.pooled(name)) for name in names if name in posterior]
+        blocks = [
+            (known[name], self.pooled(name, "coefficients")) for name in names if name in drawn
+        ]
         design = self.model.study.designs[draws.FORMULAS[parameter]]
         tested = terms[terms["parameter"] == parameter]
         return self.flagged(rescaled_bayes_factors(tested, design, blocks, scales))

@@ -55,7 +55,7 @@ def fit_bayes(model: RulExJ, **given: Any) -> BayesRulExJFit:
     options, layout = SamplerOptions.of(**given), Layout.of(model)
     run = sample_posterior(layout, options)
     observation = Observation(model.study, model.variant, layout.scaling.floor)
-    groups = observation.data_groups()
+    groups = observation.data_groups() | {"coefficients": draws.coefficients(layout, run.theta)}
     if options.predictive:
         rng, generative = options.generator("predictive"), tuning.uninformed(layout)
         theta = generative.prior_draws(PRIOR_DRAWS, rng)[None]

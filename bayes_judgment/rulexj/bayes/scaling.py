@@ -82,7 +82,7 @@ class Perfect:
 
     @classmethod
     def of(cls, study: Study, variant: Variant, scaling: Scaling) -> Perfect:
-        def by_unit(values: Floats) -> Floats:
+        def by_unit(values: np.ndarray) -> Floats:
             return np.bincount(study.pattern_unit, values)
 
         def fits(predicted: Floats, parameters: np.ndarray | int) -> np.ndarray:

@@ -59,7 +59,10 @@ def test_arviz_takes_the_fit_as_it_is(fit):
     assert az.loo(fit.idata).n_data_points == 16 * 32
     few = {"var_names": ["alpha_mean", "alpha_sd"]}
     plots = [az.plot_forest(fit.idata, var_names=["alpha"]), az.plot_ppc_dist(fit.idata)]
-    plots += [az.plot_trace_dist(fit.idata, **few), az.plot_prior_posterior(fit.idata, **few)]
+    plots += [
+        az.plot_trace_dist(fit.idata.sel(draw=slice(50), participant=["1"])),
+        az.plot_prior_posterior(fit.idata, **few),
+    ]
     assert all(plot.viz["figure"].item().axes for plot in plots)
     plt.close("all")
 
