@@ -166,4 +166,4 @@ def _workable_shares(log_mass: np.ndarray, size: int) -> tuple[np.ndarray, np.nd
     flattened = np.exp(np.outer(_FLATTENINGS, log_mass[best] - log_mass.max()))
     flattened /= flattened.sum(axis=1, keepdims=True)
     too_few = np.square(flattened).sum(axis=1) * wanted > 1
-    return best, flattened[min(np.count_nonzero(too_few), len(flattened) - 1)]
+    return best, flattened[min(int(too_few.sum()), len(flattened) - 1)]

@@ -140,8 +140,9 @@ def _predictive_groups(
             node = rng.integers(KEPT_DRAWS, size=len(theta))
             people[unit.person][:, unit.places] = unit.observer.respond(
                 unit.posterior_rows if is_fitted else unit.prior_rows,
-                *(np.repeat(each[:, None], len(unit.places), axis=1) for each in (strategy, node)),
-                rng=rng,
+                np.repeat(strategy[:, None], len(unit.places), axis=1),
+                node[:, None],
+                rng,
             )
         return predictive.response_group(people, draws)
 

@@ -1,6 +1,7 @@
 """The priors of a strategy's parameters, which DBM and iDBM share, and DBM's own."""
 
-from functools import lru_cache, partial
+from collections.abc import Callable
+from functools import lru_cache
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,7 @@ STRATEGY_SLOTS = {
     "bias": PriorSlot(Prior("Beta", (5, 5)), "P(A) in biased guessing", (0, 1), "integrated"),
     "key_preference": PriorSlot(
         Prior("Beta", (0.5, 0.5)),
-        f"P(A) in the other {KEY_PREFERENCE_SHARE:.0%} of biased guessing: one key may rule",
+        f"P(A) in the other {KEY_PREFERENCE_SHARE:.0%} of guessing, which can reach one key",
         (0, 1),
         "integrated",
     ),
@@ -56,17 +57,15 @@ def describe_priors(model: "DBM") -> dict[str, str]:
 
 def strategy_quantiles(priors: Priors) -> "Quantiles":
     """Interpolated, since SciPy's quantile functions would cost more than the likelihoods."""
-    return {
-        name: partial(np.interp, xp=_COORDINATES, fp=_quantiles(priors[name]))
-        for name in STRATEGY_SLOTS
-    }
+    return {name: _quantile_function(priors[name]) for name in STRATEGY_SLOTS}
 
 
 @lru_cache(64)
-def _quantiles(prior: Prior) -> np.ndarray:
+def _quantile_function(prior: Prior) -> Callable[[np.ndarray], np.ndarray]:
     from scipy.special import ndtr
 
-    return prior.quantile(ndtr(_COORDINATES))
+    values = prior.quantile(ndtr(_COORDINATES))
+    return lambda z: np.interp(z, _COORDINATES, values)
 
 
 def sum_to_zero_basis(count: int) -> np.ndarray:

@@ -58,7 +58,8 @@ def bin_person(
     inside = np.zeros((strategies, bins + 1, 2))
     for k, (low, high) in enumerate(zip(table.offsets, table.offsets[1:], strict=False)):
         passes = (ahead.enter[:, k].copy(), leaving[:, k].copy(), ahead.scale, rates.stay[k])
-        _count_spans(*table[:3], low, high, *passes, edges, spans[k], inside[k])
+        nodes = table.likelihood, table.row, table.weight, low, high
+        _count_spans(*nodes, *passes, edges, spans[k], inside[k])
     ends, begins = np.tril_indices(bins + 2)
     return BinnedPerson(
         _normalised(spans)[:, begins, ends].T,

@@ -74,7 +74,7 @@ def prior_responses(person: Person, rates: Rates) -> np.ndarray:
     node = np.empty(len(segments.start), np.int64)
     for index, nodes in enumerate(evidence.nodes):
         own = segments.strategy == index
-        node[own] = nodes.draw(np.count_nonzero(own), evidence.rng)
+        node[own] = nodes.draw(int(own.sum()), evidence.rng)
     return _respond(person, segments, node, np.arange(draws))
 
 

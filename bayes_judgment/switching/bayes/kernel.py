@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
+from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 
 # Switches followed within one bin. The linear correction stands in for longer runs.
 _DEPTH = 3
@@ -27,8 +28,8 @@ class BinnedStudy(NamedTuple):
 
     @classmethod
     def of(cls, people: Sequence[BinnedPerson], allowed: np.ndarray) -> "BinnedStudy":
-        """Stack people, with a term that restores the value and gradient at the reference."""
-        people = [*people, *people[:1] * (-len(people) % _LANES)]  # whole vectors are quicker
+        """Stack people, with a term that makes up for truncation at the reference."""
+        people = [*people, *[people[0]] * (-len(people) % _LANES)]  # whole vectors are quicker
         spans, switches, reference, expected, exact, lengths = (
             np.ascontiguousarray(np.stack(field, axis=-1)) for field in zip(*people, strict=True)
         )
@@ -55,7 +56,8 @@ def log_likelihoods(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each person's value, and the gradient of their sum for each of `Rates.from_log_odds`'s terms.
 
-    The gradient is the posterior's expected counts minus the counts that the rates lead to expect.
+    The gradient is the posterior's expected counts minus the counts that the rates lead to expect,
+    as in `Rates.slopes`.
     """
     spans, switches, first, lengths, reference, correction, allowed = study
     people, count = pull.shape
@@ -63,6 +65,7 @@ def log_likelihoods(
     natural, inverse = reference[0], reference[1]
     shift, ratio = np.zeros(natural.shape), np.ones(natural.shape)
     move, opening = np.empty((count, count, people)), np.empty((count, people))
+    stay = np.empty((count, people))
     pair_odds, pull_odds = np.empty((count, count)), np.empty(count)
     for j in range(count):
         for k in range(count):
@@ -77,16 +80,20 @@ def log_likelihoods(
             opening[j, p] /= total
             shift[firsts + j, p] = first_logits[p, j] - log_total - natural[firsts + j, p]
             ratio[firsts + j, p] = opening[j, p] * inverse[firsts + j, p]
-            odds = 1.0
+            odds = 0.0
             for k in range(count):
                 odds += pair_odds[j, k] * pull_odds[k]
-            shift[stays + j, p] = -np.log(odds) - natural[stays + j, p]
-            stay = 1 / odds
+            levelling = 1 / (1 + odds / MOST_SWITCHING)
+            stay[j, p] = 1 - odds * levelling
+            shift[stays + j, p] = np.log(stay[j, p]) - natural[stays + j, p]
+            against = levelling / stay[j, p]
+            log_against = np.log(against)
             for k in range(count):
                 index = j * count + k
-                move[j, k, p] = pair_odds[j, k] * pull_odds[k] * stay
-                shift[index, p] = (pair[j, k] + pull[p, k] - natural[index, p]) * allowed[j, k]
-                ratio[index, p] = pair_odds[j, k] * pull_odds[k] * inverse[index, p]
+                move[j, k, p] = pair_odds[j, k] * pull_odds[k] * levelling
+                log_odds = pair[j, k] + pull[p, k] + log_against
+                shift[index, p] = (log_odds - natural[index, p]) * allowed[j, k]
+                ratio[index, p] = pair_odds[j, k] * pull_odds[k] * against * inverse[index, p]
 
     values, counts = _tilt(ratio, shift[stays:firsts], spans, switches, first, lengths)
     for index in range(len(counts)):
@@ -99,8 +106,13 @@ def log_likelihoods(
         values[p] += correction[-1, p]
         for j in range(count):
             d_first[p, j] = counts[firsts + j, p] - opening[j, p]
+            stayed = counts[stays + j, p]
             for k in range(count):
-                excess = counts[j * count + k, p] - counts[stays + j, p] * move[j, k, p]
+                stayed -= counts[j * count + k, p]
+            stayed /= stay[j, p]
+            exposure = stayed + (counts[stays + j, p] - stayed) / MOST_SWITCHING
+            for k in range(count):
+                excess = counts[j * count + k, p] - exposure * move[j, k, p]
                 d_pair[j, k] += excess
                 d_pull[p, k] += excess
     return values[:people], d_pair, d_pull, d_first

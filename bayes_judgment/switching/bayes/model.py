@@ -216,7 +216,7 @@ class SwitchingModel:
     def report(self, target: Target, theta: np.ndarray) -> xr.Dataset:
         """The parameters under labelled dimensions, from `theta` (chain, draw, parameter)."""
         own = self.parameters(np.concatenate(theta))
-        variables = {
+        variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {
             "first_probability": (
                 ("cell", "strategy"),
                 softmax(self.design.cell_matrix @ own.first, -1),

@@ -11,6 +11,10 @@ from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.nodes import choose
 
+#: The chance of a switch on one trial levels off here. Anything faster is no run of strategies,
+#: and would need a bin for every few trials.
+MOST_SWITCHING = 0.1
+
 
 class Rates(NamedTuple):
     """Switching probabilities. Leading axes, such as draws and people, are allowed."""
@@ -22,9 +26,11 @@ class Rates(NamedTuple):
     def from_log_odds(
         cls, pair: np.ndarray, pull: np.ndarray, first: np.ndarray, allowed: np.ndarray
     ) -> "Rates":
-        """The odds of moving from j to k, against staying, are exp(pair[j, k] + pull[k])."""
+        """Moving from j to k has the chance exp(pair[j, k] + pull[k]), while that is small."""
         odds = np.exp(pair + pull[..., None, :]) * allowed
-        return cls(softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True)))
+        return cls(
+            softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True) / MOST_SWITCHING)
+        )
 
     @property
     def stay(self) -> np.ndarray:
@@ -32,6 +38,14 @@ class Rates(NamedTuple):
 
     def at(self, index: int | np.ndarray) -> "Rates":
         return Rates(self.first[index], self.move[index])
+
+    def slopes(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From expected statistics to the gradient for the log-odds of switches and of starts."""
+        counts = statistics.reshape(*self.first.shape[:-1], -1, self.first.shape[-1])
+        switches, trials = counts[..., :-2, :], counts[..., -2, :]
+        stayed = (trials - switches.sum(axis=-1)) / self.stay
+        exposure = stayed + (trials - stayed) / MOST_SWITCHING
+        return switches - exposure[..., None] * self.move, counts[..., -1, :] - self.first
 
     def natural(self) -> np.ndarray:
         """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""
@@ -56,7 +70,9 @@ class Segments(NamedTuple):
         ends = np.roll(begins, -1)
         source = np.where(begins, strategies + 1, np.roll(self.strategy, 1))
         np.add.at(counts, (self.history, source, self.strategy), 1)
-        np.add.at(counts, (self.history, strategies, self.strategy), self.stop - self.start - ends)
+        np.add.at(
+            counts[:, strategies], (self.history, self.strategy), self.stop - self.start - ends
+        )
         return counts.reshape(len(counts), -1)
 
 

@@ -59,7 +59,7 @@ def sample_histories(
     table: NodeTable, rates: Rates, ahead: Forward, count: int, rng: np.random.Generator
 ) -> tuple[Segments, np.ndarray]:
     """Draw histories from their posterior, last trial first, and each segment's node."""
-    seed = rng.integers(2**32)
+    seed = int(rng.integers(2**32))
     rows = _sample(*table, rates.move, *ahead, count, seed)
     columns = rows[np.lexsort((rows[:, 2], rows[:, 0]))].T
     return Segments(*columns[:4]), columns[4]
@@ -67,7 +67,11 @@ def sample_histories(
 
 @njit(inline="always")
 def _advance(
-    mass: np.ndarray, likelihood: np.ndarray, weight: np.ndarray, kept: float, entering: float
+    mass: np.ndarray,
+    likelihood: np.ndarray,
+    weight: np.ndarray,
+    kept: np.float32,
+    entering: np.float32,
 ) -> float:
     total = np.float32(0.0)
     for node in range(len(mass)):
@@ -128,9 +132,9 @@ def _retreat(
     use: np.ndarray,
     likelihood: np.ndarray,
     weight: np.ndarray,
-    kept: float,
-    leaving: float,
-    entering: float,
+    kept: np.float32,
+    leaving: np.float32,
+    entering: np.float32,
 ) -> float:
     total = np.float32(0.0)
     for node in range(len(rest)):
@@ -187,7 +191,7 @@ def _pick_node(mass: np.ndarray, target: float) -> int:
             total += chunk[node]
         if total >= target:
             break
-        target -= total
+        target -= float(total)
         start += 128
     for node in range(start, len(mass)):
         target -= mass[node]

@@ -215,7 +215,7 @@ class BayesIDBMFit(StrategyFit):
 
     def _panels(self, person: int) -> list[Panel]:
         session, panels = self.model.sessions[person], []
-        for segment in np.flatnonzero(self.stretches[:, 0] == person):
+        for segment in np.flatnonzero(self.stretches[:, 0] == person).tolist():
             bound, span, trials = (
                 self._bounds[segment],
                 self._spans[segment],

@@ -24,7 +24,7 @@ _PILOT_TOLERANCE = 0.2
 FEWEST_BINS = 8
 _CHECKED_DRAWS = 8
 # A few draws can miss the rare, large errors of someone who switches often, so bins start ample.
-_BINS_PER_SWITCH, _USUAL_BINS = 4.5, 32
+_BINS_PER_SWITCH, _USUAL_BINS = 3.5, 32
 _GROWTH = 1.4
 _MOST_BINS = 256
 _MOST_SPANS = 50_000_000
@@ -120,12 +120,10 @@ class Study:
         binned = [log_likelihoods(*each, self.target.data[0])[1:] for each in terms]
         pair, pull, first = (-np.mean(part, axis=0) for part in zip(*binned, strict=True))
         for index, statistics in enumerate(expected):
-            rates = switching.person_rates(checked, index)
-            counts = statistics.reshape(len(statistics), -1, len(pair))
-            excess = (counts[:, :-2] - counts[:, -2, :, None] * rates.move).mean(axis=0)
-            pair += excess
-            pull[index] += excess.sum(axis=0)
-            first[index] += (counts[:, -1] - rates.first).mean(axis=0)
+            switches, starts = switching.person_rates(checked, index).slopes(statistics)
+            pair += switches.mean(axis=0)
+            pull[index] += switches.mean(axis=0).sum(axis=0)
+            first[index] += starts.mean(axis=0)
         slopes = zip(posterior.log_odds(design), (pair, pull, first), strict=True)
         tilt = sum(np.tensordot(draws, slope) for draws, slope in slopes)
         shared = (

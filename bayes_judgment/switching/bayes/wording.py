@@ -9,6 +9,7 @@ from bayes_judgment.inference.posterior import evidence_in_words
 from bayes_judgment.inference.priors import Priors
 from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
+from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 
 RUBIN_1981 = "Rubin, D. B. (1981). The Bayesian bootstrap. The Annals of Statistics, 9(1), 130-134."
 NEVER = (
@@ -108,7 +109,8 @@ def model_in_words(design: Design, priors: Priors, allow_switches: bool) -> str:
     if allow_switches:
         process = (
             "On any trial a participant could begin a new segment, with a strategy, bound, noise "
-            "and lapse rate of its own. The number, order and positions of the switches were "
+            f"and lapse rate of its own, with a chance of at most {MOST_SWITCHING}. "
+            "The number, order and positions of the switches were "
             "summed out by a forward recursion."
         )
     else:

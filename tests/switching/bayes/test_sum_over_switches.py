@@ -103,10 +103,10 @@ def test_expected_statistics_are_the_exact_gradient():
     table, terms = node_table(7, rng), log_odds(rng)
     rates = rates_of(terms)
     ahead = forward(table, rates)
-    counts = expected_statistics(rates, ahead, backward(table, rates, ahead)).reshape(5, 3)
+    counts = expected_statistics(rates, ahead, backward(table, rates, ahead))
     _, pair, _, first = log_likelihoods(*terms, binned_study([table], log_odds(rng), bins=6))
-    np.testing.assert_allclose(counts[:3] - counts[3, :, None] * rates.move, pair, atol=1e-5)
-    np.testing.assert_allclose(counts[4] - rates.first, first[0], atol=1e-5)
+    np.testing.assert_allclose(rates.slopes(counts)[0], pair, atol=1e-5)
+    np.testing.assert_allclose(rates.slopes(counts)[1], first[0], atol=1e-5)
 
 
 def test_bins_are_exact_at_the_reference_and_more_of_them_cut_the_error():
