@@ -71,7 +71,12 @@ class DBM(CategorizationModel):
         self._prepare(by, _checked_block(block))
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesDBMFit":
-        """Each block's strategy probabilities, and the strategies' frequencies by condition."""
+        """Each block's strategy probabilities, and the strategies' frequencies by condition.
+
+        Args:
+            random_seed: The same seed gives the same draws.
+            **options: ``nodes`` multiplies the integration nodes. The rest go to the sampler.
+        """
         from bayes_judgment.bounds.bayes.fitting import fit_dbm
 
         return fit_dbm(self, random_seed=random_seed, **options)

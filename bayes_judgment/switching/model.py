@@ -66,7 +66,14 @@ class IDBM(CategorizationModel):
         self._prepare(switching)
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesIDBMFit":
-        """The hierarchical model, which sums over every number and position of switches."""
+        """The hierarchical model, which sums over every number and position of switches.
+
+        Args:
+            random_seed: The same seed gives the same draws.
+            **options: ``allow_switches=False`` fits one strategy a person, for comparison.
+                ``nodes`` multiplies the integration nodes, and ``bins`` is the fewest bins for
+                switch points. The rest go to the sampler.
+        """
         from bayes_judgment.switching.bayes.fitting import fit_idbm
 
         return fit_idbm(self, random_seed=random_seed, **options)
