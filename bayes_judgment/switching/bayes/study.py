@@ -24,7 +24,7 @@ _PILOT_TOLERANCE = 0.2
 FEWEST_BINS = 8
 _CHECKED_DRAWS = 8
 # A few draws can miss the rare, large errors of someone who switches often, so bins start ample.
-_BINS_PER_SWITCH, _USUAL_BINS = 3.5, 32
+_BINS_PER_SWITCH, _USUAL_BINS = 4.5, 32
 _GROWTH = 1.4
 _MOST_BINS = 256
 _MOST_SPANS = 50_000_000
