@@ -48,6 +48,7 @@ class ClassicalTests:
         row_of = np.zeros(values.shape, dtype=int)
         row_of[who, cell] = np.arange(len(units))
         rows = row_of[complete]
+        self._used = units.iloc[rows.ravel()]
         self._y = values.to_numpy()[complete]  # (person, cell)
         self._x = design.matrix[rows]  # (person, cell, coefficient)
         self._cells = design.unit_cell[rows]
@@ -144,11 +145,14 @@ class ClassicalTests:
             return untestable
         # A term is tested on the within-person contrasts that it spans: its error stratum.
         columns = self.design.terms[term]
-        spanned = self._x[:, :, columns].transpose(1, 0, 2).reshape(self._y.shape[1], -1)
+        # Covariates are centred on the people who are left, or the intercept would leak into it.
+        matrix = Design(self.design.text, self._used, list(self.design.covariates)).matrix
+        matrix = matrix.reshape(self._x.shape)
+        spanned = matrix[:, :, columns].transpose(1, 0, 2).reshape(self._y.shape[1], -1)
         basis, size, _ = np.linalg.svd(spanned, full_matrices=False)
         basis = basis[:, size > 1e-8 * size[0]]
         y = (self._y @ basis).ravel()
-        x = np.einsum("pck,cq->pqk", self._x, basis).reshape(len(y), -1)
+        x = np.einsum("pck,cq->pqk", matrix, basis).reshape(len(y), -1)
         present = np.abs(x).max(axis=0) > 1e-8
         if len(y) <= present.sum():
             return untestable

@@ -64,7 +64,7 @@ def effects_table(
 ) -> pd.DataFrame:
     """One row a contrast, from `contrast_draws`. `bf10` is NaN where `evidence` has none."""
     labels = pd.Series([contrast.label for contrast in design.contrasts], dtype=str)
-    table = summarise(draws, level, median).assign(p_positive=(draws > 0).mean(axis=0))
+    table = summarise(draws, level, median).assign(p_positive=np.heaviside(draws, 0).mean(axis=0))
     table.insert(0, "contrast", labels)
     table.insert(0, "parameter", parameter)
     tests = evidence[(evidence["parameter"] == parameter) & (evidence["kind"] == "contrast")]

@@ -136,3 +136,12 @@ def test_no_factor_gives_one_condition_and_no_effects():
     tests = run("1", table)
     assert tests.conditions()["mean"].tolist() == pytest.approx([table["y"].mean()])
     assert tests.effects().empty and tests.terms().empty
+
+
+def test_dropouts_do_not_give_a_within_person_covariate_an_effect():
+    units = pd.DataFrame({"person": np.repeat(range(30), 4), "block": [1.0, 2, 3, 4] * 30})
+    units = units.query("person >= 6 or block < 3").reset_index(drop=True)
+    outcome = np.random.default_rng(0).normal(0.6, 0.1, len(units))
+    tests = ClassicalTests(Design("block", units, ["block"]), units, outcome, units.person)
+    slopes = outcome[units.person >= 6].reshape(-1, 4) @ [-3, -1, 1, 3]
+    assert tests.terms().p_value[0] == pytest.approx(stats.ttest_1samp(slopes, 0).pvalue)

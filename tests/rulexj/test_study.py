@@ -33,7 +33,12 @@ def test_patterns_summarise_the_trials_in_any_row_order():
 
 @pytest.mark.parametrize(
     ("values", "step"),
-    [([0, 10, 25], 5), ([0.1, 0.3, 0.6], 0.1), ([1000.5, 1003.5, 1010.5], 1)]
+    [
+        ([0, 10, 25], 5),
+        ([*range(200), 7.5], 1),
+        ([0.1, 0.3, 0.6], 0.1),
+        ([1000.5, 1003.5, 1010.5], 1),
+    ]
     + [(np.random.default_rng(0).normal(size=20), 0)],
 )
 def test_the_recording_step(values, step):

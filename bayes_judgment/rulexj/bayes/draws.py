@@ -16,6 +16,7 @@ from bayes_judgment.rulexj.bayes import packed, priors
 from bayes_judgment.rulexj.bayes.kernel import arrays
 from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.priors import Family
+from bayes_judgment.rulexj.bayes.scaling import TYPICAL_S
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats, Parameters
 from bayes_judgment.rulexj.variant import Variant
@@ -114,6 +115,8 @@ def _unit_coords(study: Study) -> tuple[dict[str, list[str]], Any]:
     if not study.within:
         return {"participant": list(study.ids)}, np.s_[:, study.unit_person]
     labels = study.units[study.within].astype(str).agg(", ".join, axis=1)
+    if not study.shares_cells:
+        labels = (labels.groupby(study.unit_person).cumcount() + 1).astype(str)
     place, cells = labels.factorize()
     return {"participant": list(study.ids), "within": list(cells)}, np.s_[
         :, study.unit_person, place
@@ -179,7 +182,7 @@ def unit_parameters(study: Study, variant: Variant, draws: xr.Dataset) -> Parame
     shape = found["sigma"].shape
     unused = {
         "alpha": np.broadcast_to(float(variant.process == "rule"), shape),
-        "s": np.broadcast_to(packed.TYPICAL_S, shape),
+        "s": np.broadcast_to(TYPICAL_S, shape),
         "w0": np.broadcast_to(0.0, shape),
         "w": np.broadcast_to(0.0, (*shape, len(study.cues))),
     }

@@ -17,6 +17,7 @@ from bayes_judgment.inference.posterior import BayesFit, conditions_table, effec
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj.bayes import draws, plots, wording
 from bayes_judgment.rulexj.bayes.priors import model_priors
+from bayes_judgment.rulexj.bayes.scaling import only_perfect
 from bayes_judgment.rulexj.fit import RulExJFit
 from bayes_judgment.rulexj.prediction import Parameters
 
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 class BayesRulExJFit(BayesFit, RulExJFit):
     """The posterior of the hierarchical model. `idata` holds it for ArviZ."""
 
-    perfect: list[str]  # per unit: "rule", "exemplar", "both" or ""
+    perfect: list[str]  # per unit: "rule", "exemplar" or ""
 
     def unit_parameters(self) -> Parameters:
         """Posterior draws, shaped (draw, unit)."""
@@ -63,10 +64,20 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         for parameter in names:
             name, place = self._columns[parameter]
             design = self.model.study.designs[draws.FORMULAS[name]]
-            if f"{name}_{suffix}" in self.idata["posterior"]:
-                yield parameter, design, self.pooled(f"{name}_{suffix}")[place]
-            else:
+            if f"{name}_{suffix}" not in self.idata["posterior"]:
                 yield parameter, design, np.empty((1, 0))
+                continue
+            # Perfect responders inform only α, so a cell of them alone would show the prior.
+            unknown = only_perfect(design, np.array(self.perfect) != "") & (name != "alpha")
+            if suffix == "effect":
+                unknown = np.array(
+                    [
+                        c.weights.reshape(-1, len(unknown))[:, unknown].any()
+                        for c in design.contrasts
+                    ]
+                )
+            values = self.pooled(f"{name}_{suffix}")[place]
+            yield parameter, design, np.where(unknown, np.nan, values)
 
     def participants(self, level: float = 0.95) -> pd.DataFrame:
         """Each person's posterior means (medians for the weights) and intervals.
@@ -114,7 +125,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         """Each term's Bayes factor if its prior's SD were multiplied by each of `scales`.
 
         The draws are reweighted, not refitted. Where too few of them count, `bf10` is NaN: refit
-        with that prior in `priors`.
+        with that prior in `priors`. For α, `perfect_difference` is stretched too.
         """
         terms = self.evidence[self.evidence["kind"] == "term"]
         check_names([parameter], terms["parameter"].unique(), "parameter with a Bayes factor")
@@ -147,7 +158,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
             tables["sensitivity"] = self.sensitivity()
         if main and len(others := self.effects().query("parameter != 'alpha'")):
             tables["other_effects"] = others.reset_index(drop=True)
-        if main and study.within:
+        if main and study.shares_cells:
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),

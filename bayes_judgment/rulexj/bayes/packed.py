@@ -7,13 +7,12 @@ from scipy import linalg, stats
 
 from bayes_judgment.data import DataError
 from bayes_judgment.rulexj.bayes.kernel.arrays import Memory, Probes, Trials
-from bayes_judgment.rulexj.bayes.scaling import Scaling, remembered, tamed
+from bayes_judgment.rulexj.bayes.scaling import TYPICAL_S, Scaling, remembered, tamed
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import TIE, Floats, cue_differences
 from bayes_judgment.rulexj.variant import Variant
 
 MAX_COMPARISONS = 50_000_000
-TYPICAL_S = 0.2
 
 
 def _place(study: Study) -> np.ndarray:

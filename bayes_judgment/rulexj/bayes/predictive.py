@@ -101,7 +101,7 @@ class Observation:
             recalls = (rng.random(expected.shape) < parameters.recall[:, unit]) & ~np.isnan(trained)
             judgment = np.where(recalls, trained, judgment)
         if study.step:
-            origin = study.trial_judgment.min()
+            origin = stats.mode(study.trial_judgment).mode
             judgment = origin + np.round((judgment - origin) / study.step) * study.step
         return judgment.clip(*self.variant.scale) if self.variant.scale else judgment
 

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bayes_judgment.data import DataError
 from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
 
 if TYPE_CHECKING:
@@ -75,4 +76,15 @@ def model_priors(model: RulExJ) -> Priors:
             slots[f"{name}_sd"] = PriorSlot(spread, "between people", positive)
             if study.within:
                 slots[f"{name}_within_sd"] = PriorSlot(spread, "between a person's cells", positive)
-    return Priors(slots, model.priors)
+    chosen = Priors(slots, model.priors)
+    for family in families(model):
+        name, terms = f"{family.name}_difference", study.designs[family.formula].terms
+        if (
+            any(len(places) > 1 for places in terms.values())
+            and abs(chosen[name].quantile(0.5)) > 1e-9
+        ):
+            raise DataError(
+                f"The prior {name!r} must be centred on 0: with three or more levels, a difference "
+                "has no one direction."
+            )
+    return chosen

@@ -16,6 +16,7 @@ from bayes_judgment.rulexj.bayes import draws, priors, tuning
 from bayes_judgment.rulexj.bayes.fit import BayesRulExJFit
 from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation
+from bayes_judgment.rulexj.bayes.scaling import only_perfect
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,11 +41,13 @@ def sample_posterior(layout: Layout, options: SamplerOptions) -> sampling.Run:
 
 
 def _evidence(layout: Layout, run: sampling.Run) -> pd.DataFrame:
+    is_perfect = layout.perfect.either
     # The weights are left out: their prior is on α·w, so its null is not "equal weights".
     tests = {
         family.name: (layout.design(family), [f"{family.name}_difference"])
         for family in layout.families
         if family not in (priors.WEIGHTS, priors.PERFECT)
+        and (family is priors.ALPHA or not only_perfect(layout.design(family), is_perfect).any())
     }
     if priors.PERFECT in layout.families:
         tests["alpha"][1].append("perfect_difference")

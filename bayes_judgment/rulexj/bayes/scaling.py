@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats, cue_differences, similarity_average
 from bayes_judgment.rulexj.variant import Variant
@@ -15,6 +16,7 @@ FLOOR_WITHOUT_STEP = 0.01  # of the judgments' SD
 # Rounding alone passes twice its expected variance in under 1% of people.
 _PERFECT_VARIANCE = 2.0
 _MIN_SPARE_JUDGMENTS = 3
+TYPICAL_S = 0.2
 
 
 def tamed(study: Study) -> Floats:
@@ -70,6 +72,12 @@ def remembered(study: Study, s: float) -> Floats:
     return judgments
 
 
+def only_perfect(design: Design, is_perfect: np.ndarray) -> np.ndarray:
+    """The cells that have people, all of them perfect responders."""
+    cells = np.arange(len(design.cells))
+    return np.isin(cells, design.unit_cell) & ~np.isin(cells, design.unit_cell[~is_perfect])
+
+
 @dataclass(frozen=True)
 class Perfect:
     """The units that the rule, or the nearest exemplars, fit to within the recording step.
@@ -85,28 +93,30 @@ class Perfect:
         def by_unit(values: np.ndarray) -> Floats:
             return np.bincount(study.pattern_unit, values)
 
-        def fits(predicted: Floats, parameters: np.ndarray | int) -> np.ndarray:
-            misfit = study.pattern_count * (study.pattern_mean - predicted) ** 2
+        cues, root = scaling.cues(study.pattern_cues), np.sqrt(study.pattern_count)
+        nearest = remembered(study, 0.0)
+        curves = np.column_stack([study.pattern_mean, remembered(study, TYPICAL_S), nearest])
+        off_line, ranks = np.empty((3, len(study.units))), np.empty(len(study.units))
+        for unit, rows in enumerate(map(slice, study.unit_offsets, study.unit_offsets[1:])):
+            x, y = cues[rows] * root[rows, None], curves[rows] * root[rows, None]
+            weights, _, ranks[unit], _ = np.linalg.lstsq(x, y)
+            off_line[:, unit] = ((y - x @ weights) ** 2).sum(axis=0)
+
+        def fits(misfit: Floats, parameters: np.ndarray | int, nonlinear: Floats) -> np.ndarray:
             spare = by_unit(study.pattern_count) - parameters
             allowed = _PERFECT_VARIANCE * scaling.floor**2 * spare
-            return (spare >= _MIN_SPARE_JUDGMENTS) & (by_unit(study.pattern_ss + misfit) <= allowed)
+            # On a coarse scale an even blend would pass too, and passing says nothing about α.
+            is_telling = (spare >= _MIN_SPARE_JUDGMENTS) & (0.5**2 * nonlinear > allowed)
+            return is_telling & (by_unit(study.pattern_ss) + misfit <= allowed)
 
-        line, cues = np.empty(len(study.pattern_unit)), scaling.cues(study.pattern_cues)
-        ranks = np.empty(len(study.units))
-        for unit, rows in enumerate(map(slice, study.unit_offsets, study.unit_offsets[1:])):
-            root = np.sqrt(study.pattern_count[rows])
-            weights, _, ranks[unit], _ = np.linalg.lstsq(
-                cues[rows] * root[:, None], study.pattern_mean[rows] * root
-            )
-            line[rows] = cues[rows] @ weights
         only_trained = by_unit(np.isnan(study.pattern_trained)) == 0
         # Which exemplar is nearest to a new probe depends on attention, where that is free.
         can_recall = {"equal": True, "free": only_trained, "tied": False}[variant.attention]
         can_recall &= ~(only_trained & variant.recall) & (variant.process != "rule")
-        return cls(
-            fits(line, ranks) & (variant.process != "exemplar"),
-            fits(remembered(study, 0.0), 0) & can_recall,
-        )
+        off_memory = by_unit(study.pattern_count * (study.pattern_mean - nearest) ** 2)
+        memory = fits(off_memory, 0, off_line[2]) & can_recall
+        rule = fits(off_line[0], ranks, off_line[1]) & (variant.process != "exemplar")
+        return cls(rule & ~memory, memory)
 
     @property
     def either(self) -> np.ndarray:
@@ -114,11 +124,11 @@ class Perfect:
 
     @property
     def labels(self) -> list[str]:
-        return [("", "rule", "exemplar", "both")[code] for code in self.rule + 2 * self.memory]
+        return [("", "rule", "exemplar")[code] for code in self.rule + 2 * self.memory]
 
     @property
     def alpha_sign(self) -> np.ndarray:
-        """1 where α piles up at 1, and -1 at 0. Where both modules fit, α could be anything."""
+        """1 where α piles up at 1, and -1 at 0."""
         return self.rule.astype(np.int64) - self.memory
 
     @property

@@ -77,13 +77,18 @@ def answer(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
 def notes(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """Perfect responders, and estimates that rest mostly on the priors."""
     people, found = tables["participants"], []
-    modules = {"rule": "the rule", "exemplar": "the nearest exemplars", "both": "either module"}
+    modules = {"rule": "the rule", "exemplar": "the nearest exemplars"}
     for name, module in modules.items():
         if len(members := people.loc[people["perfect"] == name, "participant"].unique()):
             found.append(
                 f"Fitted by {module} to within the recording step: {listing(members)}. "
-                "These perfect responders have their own priors, and count in mean alpha."
+                "These perfect responders have their own priors, and count in mean alpha. "
+                "Alpha's Bayes factors also test whether their share differs."
             )
+    if tables["conditions"]["mean"].isna().any():
+        found.append(
+            "A condition of perfect responders alone has no group means but that of alpha."
+        )
     alpha = tables["conditions"].query("parameter == 'alpha'")
     if (widest := (alpha["high"] - alpha["low"]).max()) > _VAGUE_INTERVAL:
         found.append(

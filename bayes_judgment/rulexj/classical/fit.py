@@ -189,7 +189,7 @@ class LeastSquaresFit(RulExJFit):
         if study.designs["alpha"].terms:
             tables = {"effects": self.effects(), **tables, "terms": self.terms()}
         tables["model_summary"] = self.model_summary()
-        if study.within:
+        if study.shares_cells:
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),

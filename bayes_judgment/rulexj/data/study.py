@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,17 @@ def describe_unit(units: pd.DataFrame, within: list[str], unit: int) -> str:
 
 
 def recording_step(judgments: Floats) -> float:
-    """The largest step of which all differences are multiples, or 0 if there is none."""
+    """The largest step of which all differences are multiples, or 0 if there is none.
+
+    A stray decimal or two among hundreds of judgments does not change it.
+    """
+    values, counts = np.unique(judgments, return_counts=True)
+    usual = Counter(float(f"{gap:.9g}") for gap in np.diff(values))
+    for gap in sorted((gap for gap, _ in usual.most_common(5)), reverse=True):
+        position = (values - values[counts.argmax()]) / gap
+        is_on_step = np.abs(position - np.round(position)) < 1e-4
+        if counts[is_on_step].sum() >= 0.99 * len(judgments) and gap > 1e-6 * np.ptp(values):
+            return gap
     above = np.unique(judgments) - judgments.min()
     gaps = np.diff(above)
     gaps = gaps[gaps > 1e-9 * above[-1]]
@@ -64,6 +75,12 @@ class Study:
     def cues(self) -> list[str]:
         """The cues' names."""
         return self.coding.names
+
+    @cached_property
+    def shares_cells(self) -> bool:
+        """Whether people have within-person cells in common, unlike with a rating per session."""
+        cells = len(self.units[self.within].drop_duplicates()) if self.within else np.inf
+        return bool(cells <= 4 * np.bincount(self.unit_person).max())
 
     @cached_property
     def trial_unit(self) -> Ints:

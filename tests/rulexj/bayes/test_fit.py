@@ -194,6 +194,29 @@ def test_a_typing_slip_does_not_set_the_scale_of_the_priors(simulation):
     assert spreads[1] == pytest.approx(spreads[0], rel=0.05)
 
 
+@pytest.mark.parametrize("step", [1, 10])
+def test_precise_blends_are_not_taken_for_perfect_responders(step):
+    blends = bj.simulate_judgments(alpha=np.full(30, 0.4), sigma=2, step=step, random_seed=1)
+    assert not Layout.of(blends.model()).perfect.either.any()
+
+
+@short_chains
+def test_a_condition_of_perfect_responders_reports_only_alpha():
+    cells = {"alpha": {"a": 0.5, "b": 1.0}, "sigma": {"a": 3.0, "b": 0.0}}
+    fit = bj.simulate_judgments(people=12, random_seed=1, **cells).model().fit(**QUICK)
+    perfect = fit.conditions().query("condition == 'b'").set_index("parameter")["mean"]
+    assert perfect["alpha"] > 0.85  # twelve of twelve does not prove that all would be
+    assert perfect.drop("alpha").isna().all()
+    assert fit.effects(parameters="sigma")[["mean", "p_positive", "bf10"]].isna().all(axis=None)
+    assert "perfect responders alone" in str(fit)
+
+
+def test_a_directional_prior_needs_two_levels():
+    three = bj.simulate_judgments(people=2, between={"group": ["a", "b", "c"]}, random_seed=1)
+    with pytest.raises(bj.DataError, match="centred on 0"):
+        three.model(priors={"alpha_difference": "Normal(0.5, 0.3)"})
+
+
 def test_a_loaded_fit_gives_the_same_tables(fit, tmp_path):
     loaded = bj.load(fit.save(tmp_path / "fit.nc"))
     for name, table in fit.tables().items():
