@@ -8,6 +8,7 @@ import numpy as np
 from bayes_judgment.bounds.bayes.nodes import Nodes
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.inference.posterior import summarise
 
 KEPT_DRAWS = 400
 
@@ -58,12 +59,13 @@ class Bound(NamedTuple):
 
     def intervals(self, level: float) -> list[dict[str, Any]]:
         rows = self.draws[:, : len(self.strategy.parameters)].astype(float)
-        quantiles = [0.5, (1 - level) / 2, (1 + level) / 2]
+        columns = self.strategy.in_units(rows, self.scale) | self._lapse()
+        known = {name: values for name, values in columns.items() if not np.isnan(values).any()}
+        draws = np.reshape(list(known.values()), (len(known), len(rows))).T
+        table = summarise(draws, level, median=True).to_numpy()
         return [
-            {"parameter": name}
-            | dict(zip(("median", "low", "high"), np.nanquantile(values, quantiles), strict=True))
-            for name, values in (self.strategy.in_units(rows, self.scale) | self._lapse()).items()
-            if not np.isnan(values).all()
+            {"parameter": name, "median": median, "low": low, "high": high}
+            for name, (median, low, high) in zip(known, table, strict=True)
         ]
 
     def _lapse(self) -> dict[str, np.ndarray]:

@@ -48,7 +48,6 @@ class BayesDBMFit(StrategyFit):
 
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each block's most probable strategy."""
-        summarise(np.zeros((1, 1)), level)
         rows = []
         for unit, (person, block) in enumerate(self._units):
             bound = self._bound(unit, self.probability[unit].argmax(), self.best_bounds[unit])

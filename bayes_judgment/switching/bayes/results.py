@@ -107,7 +107,6 @@ class BayesIDBMFit(StrategyFit):
 
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each row of `segments`, in the data's units."""
-        summarise(np.zeros((1, 1)), level)
         columns = [*self.model.people, "strategy", "first_trial", "last_trial"]
         places = self._segments[columns].to_dict("records")
         rows = [
