@@ -1,7 +1,7 @@
 """What DBM and iDBM share: the checked sessions, the formula and the strategies."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ _RESERVED = (
     *("participant", "model", "strategy", "system", "best", "bound", "accuracy", "switches"),
     *("k", "n", "nll", "aic", "bic", "weight", "count", "sd", "first_trial", "last_trial"),
     *("trial", "before", "after", "sequence", "kept_from", "contrast", "term", "t", "d", "df"),
+    *("probability", "median", "log_evidence"),
 )
 
 
@@ -47,13 +48,13 @@ class CategorizationModel(Model):
     dimensions: tuple[str, ...]
     labels: list[str]  # the responses A and B
     category_labels: list[str] | None
-    priors: dict[str, Any]
+    priors: Mapping[str, Any] | None
 
     def _prepare(self, formula: str, block: int | Sequence[str] | None = None) -> None:
         """Read and check the data, as the constructor's arguments say."""
         given = self.arguments
         self.dimensions = _checked_dimensions(given["dimensions"])
-        self.priors = dict(given["priors"] or {})
+        self.priors = given["priors"]
         factors, covariates = formula_columns(formula), as_list(given["covariates"])
         if unused := [name for name in covariates if name not in factors]:
             raise DataError(

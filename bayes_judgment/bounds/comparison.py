@@ -1,5 +1,6 @@
 """Information criteria, and a fitted bound as a row of a table."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,14 @@ def with_bound(
     scale: Scale,
     said_a: np.ndarray,
 ) -> dict[str, Any]:
-    """A table's row, then the bound in words and in numbers, in the user's units.
-
-    A parameter named like another column, such as `weight`, gets its strategy's name in front.
-    """
+    """A table's row, then the bound in words and in numbers, in the user's units."""
     if strategy.system != "guessing" and said_a.all() == said_a.any():
         # One response to everything puts the bound anywhere beyond the stimuli.
         return row | {"bound": f"always {'A' if said_a[0] else 'B'}"}
     row = row | {"bound": strategy.describe(parameters, scale)}
-    values = strategy.values(parameters, scale).items()
-    return row | {f"{strategy.name}_{name}" if name in row else name: v for name, v in values}
+    return row | renamed(strategy.values(parameters, scale), strategy, row)
+
+
+def renamed[T](values: dict[str, T], strategy: Strategy, taken: Container[str]) -> dict[str, T]:
+    """A parameter named like another column, such as `weight`, gets its strategy's name first."""
+    return {f"{strategy.name}_{name}" if name in taken else name: v for name, v in values.items()}

@@ -30,7 +30,7 @@ class IDBMFit(ClassicalFit):
 
     The outcomes in `conditions`, `effects` and `terms` are the number of `switches` and, for each
     strategy, the share who end in it (`ends_in_glc`) and the trial from which it is kept to the
-    end. In `kept_from_glc` someone who ends otherwise counts as their last trial + 1;
+    end. In `kept_from_glc` someone who ends otherwise counts as the longest session + 1;
     `kept_from_glc_if_kept` leaves them out.
     """
 
@@ -156,7 +156,7 @@ class IDBMFit(ClassicalFit):
     def _measures(self) -> pd.DataFrame:
         """Each person's outcomes. No switch in a session too short to show one is not a zero."""
         people = self._participants
-        never = pd.Series(self.model.trials.lengths + 1)
+        never = self.model.trials.lengths.max() + 1
         measures = {"switches": people["switches"].where(self._searched)}
         for name in self.names:
             ends = people["final_strategy"] == name
@@ -261,7 +261,7 @@ class IDBMFit(ClassicalFit):
                 "This search usually gives a false switch to someone who keeps one rule but "
                 "lapses now and then. The Bayesian fit allows for lapses."
             )
-        return notes
+        return notes + wording.unequal_lengths(self.model.trials.lengths)
 
     def methods(self) -> str:
         return wording.methods(self.names, self._settings)

@@ -1,5 +1,6 @@
 """The classical search's results in words."""
 
+import numpy as np
 import pandas as pd
 
 from bayes_judgment.bounds.classical import SHARE_METHODS
@@ -10,7 +11,8 @@ _MOST_CONTRASTS = 3
 
 CAPTIONS = {
     "conditions": "Means with 95% intervals. kept_from is the trial from which a strategy "
-    "is kept to the end. Someone who ends in another counts as their last trial + 1, and "
+    "is kept to the end. Someone who ends in another counts as the longest session + 1, "
+    "and "
     "is left out of the rows marked if_kept.",
     "participants": "Each person's sequence, with its BIC beside whole-session DBM's.",
     "segments": "Each stretch of trials, with its bound in the data's units.",
@@ -35,7 +37,7 @@ def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
     """The formula's first few contrasts, whatever they show."""
     outcomes = {
         "switches": "the number of switches",
-        f"kept_from_{strategy}": f"the trial from which {strategy} is kept (the last trial + 1 "
+        f"kept_from_{strategy}": f"the trial from which {strategy} is kept (the last possible + 1 "
         "for those who end otherwise)",
     }
     sentences = []
@@ -72,3 +74,14 @@ def methods(names: list[str], settings: SearchSettings) -> str:
         "skipped. Conditions were compared on the number of switches, and on the trial from "
         f"which the last strategy was kept, by Welch's t test. {SHARE_METHODS}"
     )
+
+
+def unequal_lengths(lengths: np.ndarray) -> list[str]:
+    """A note, if some sessions give less time to switch than others."""
+    if min(lengths) == max(lengths):
+        return []
+    return [
+        f"Sessions have {min(lengths)} to {max(lengths)} trials. Everyone who does not adopt or "
+        f"keep a strategy counts as trial {max(lengths) + 1}, and a shorter session gives less "
+        "time to switch. If the conditions differ in length, use `keep` to cut them to one length."
+    ]

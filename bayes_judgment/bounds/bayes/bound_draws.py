@@ -1,13 +1,14 @@
 """A bound's posterior, kept as evenly weighted draws and reported in the user's units."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayes_judgment.bounds.bayes.nodes import Nodes
+from bayes_judgment.bounds.comparison import renamed
 from bayes_judgment.bounds.scale import Scale
-from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.strategies import Linear, Strategy
 from bayes_judgment.inference.posterior import summarise
 
 KEPT_DRAWS = 400
@@ -50,23 +51,40 @@ class Bound(NamedTuple):
         own = self.draws[:, : len(self.strategy.parameters)].astype(float)
         return np.sort(own, axis=0)[len(own) // 2]
 
-    def columns(self) -> dict[str, Any]:
-        """The median bound, in words and in numbers."""
-        strategy, median = self.strategy, self.median
-        lapse = {name: float(np.median(values)) for name, values in self._lapse().items()}
-        words = {"bound": strategy.describe(median, self.scale)}
-        return words | lapse | strategy.values(median, self.scale)
+    def added_to(self, row: dict[str, Any]) -> dict[str, Any]:
+        """A table's row, then the median bound in words and in numbers."""
+        values = self.strategy.values(self.median, self.scale)
+        drawn = self._in_units()
+        for name in [*self._lapse(), *self._line]:
+            values[name] = float(np.median(drawn[name])) if name in drawn else np.nan
+        row = row | {"bound": self.strategy.describe(self.median, self.scale)}
+        return row | renamed(values, self.strategy, row)
 
-    def intervals(self, level: float) -> list[dict[str, Any]]:
-        rows = self.draws[:, : len(self.strategy.parameters)].astype(float)
-        columns = self.strategy.in_units(rows, self.scale) | self._lapse()
-        known = {name: values for name, values in columns.items() if not np.isnan(values).any()}
-        draws = np.reshape(list(known.values()), (len(known), len(rows))).T
+    def intervals(self, level: float, taken: Container[str]) -> list[dict[str, Any]]:
+        """A row for each parameter, named as in a table whose other columns are `taken`."""
+        drawn = renamed(self._in_units(), self.strategy, taken)
+        draws = np.reshape(list(drawn.values()), (len(drawn), len(self.draws))).T
         table = summarise(draws, level, median=True).to_numpy()
         return [
             {"parameter": name, "median": median, "low": low, "high": high}
-            for name, (median, low, high) in zip(known, table, strict=True)
+            for name, (median, low, high) in zip(drawn, table, strict=True)
         ]
+
+    @property
+    def _line(self) -> tuple[str, ...]:
+        is_line = isinstance(self.strategy, Linear) and self.strategy.dimensions == 2
+        return ("slope", "intercept") if is_line else ()
+
+    def _in_units(self) -> dict[str, np.ndarray]:
+        """A line that may be upright has no slope to report, nor has one known by its median."""
+        rows = self.draws[:, : len(self.strategy.parameters)].astype(float)
+        columns = self.strategy.in_units(rows, self.scale) | self._lapse()
+        is_upright = self._line and (len(rows) == 1 or 0.025 < np.mean(rows[:, 1] > 0) < 0.975)
+        return {
+            name: values
+            for name, values in columns.items()
+            if not np.isnan(values).any() and not (is_upright and name in self._line)
+        }
 
     def _lapse(self) -> dict[str, np.ndarray]:
         if self.strategy.name in ("guess", "biased_guess"):

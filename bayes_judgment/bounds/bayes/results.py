@@ -10,6 +10,7 @@ import pandas as pd
 from bayes_judgment.bounds import plots
 from bayes_judgment.bounds.bayes.base_fit import StrategyFit
 from bayes_judgment.bounds.bayes.bound_draws import Bound
+from bayes_judgment.bounds.bayes.plots import frequency_plot
 from bayes_judgment.bounds.bayes.priors import dbm_priors
 from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.inference.posterior import (
@@ -20,7 +21,6 @@ from bayes_judgment.inference.posterior import (
     terms_table,
 )
 from bayes_judgment.report.sections import Plot
-from bayes_judgment.report.style import literal, marker, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,50 +48,72 @@ class BayesDBMFit(StrategyFit):
 
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each block's most probable strategy."""
-        rows = []
+        rows, taken = [], list(self._models)[: list(self._models).index("bound") + 1]
         for unit, (person, block) in enumerate(self._units):
-            bound = self._bound(unit, self.probability[unit].argmax(), self.best_bounds[unit])
+            bound = self._bound(unit, self.probability[unit].argmax())
             where = self._people[person] | block.label | {"model": bound.strategy.name}
-            rows += [where | row for row in bound.intervals(level)]
+            rows += [where | row for row in bound.intervals(level, taken)]
         return self.flagged(pd.DataFrame(rows))
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
-        """Each strategy's frequency in the population of each cell, block by block."""
-        design, draws = self.model.design, self.pooled("frequency")
-        return self._stacked(
-            [
-                [
-                    conditions_table(name, design, own[:, k], level)
-                    for k, name in enumerate(self.names)
-                ]
-                for own in draws.swapaxes(0, 1)
-            ]
-        )
+        """Each strategy's frequency in the population of each cell, block by block.
+
+        `n` counts the cell's people who did the block. What no data speak to is missing.
+        """
+        design, by_block = self.model.design, []
+        for block, draws in enumerate(self._frequency.swapaxes(0, 1)):
+            n = np.bincount(design.unit_cell[self._present[block]], minlength=len(design.cells))
+            named = zip(self.names, draws.swapaxes(0, 1), strict=True)
+            by_block.append([conditions_table(k, design, d, level).assign(n=n) for k, d in named])
+        return self._stacked(by_block)
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Differences between those frequencies. The Bayes factors are in `terms`."""
-        design, none = self.model.design, self.evidence[:0]
+        design, none, by_block = self.model.design, self.evidence[:0], []
         shape = (1, len(self.model.blocks), len(self.names), 0)
         draws = self.pooled("frequency_effect") if design.contrasts else np.empty(shape)
-        return self._stacked(
-            [
-                [
-                    effects_table(name, design, own[:, k], level, none)
-                    for k, name in enumerate(self.names)
-                ]
-                for own in draws.swapaxes(0, 1)
-            ]
-        )
+        for block, own in enumerate(draws.swapaxes(0, 1)):
+            known = self._estimable(block, design.grid)
+            unknown = np.array([not known[c.weights != 0].all() for c in design.contrasts], bool)
+            named = zip(self.names, own.swapaxes(0, 1), strict=True)
+            by_block.append([effects_table(k, design, d, level, none) for k, d in named])
+            for table in by_block[-1]:
+                table.loc[unknown, ["mean", "low", "high", "p_positive"]] = np.nan
+        return self._stacked(by_block)
 
     def terms(self) -> pd.DataFrame:
         """For each block, a Bayes factor against a term leaving every frequency as it is."""
-        table = terms_table(self.evidence)
-        return self._stacked(
-            [
-                [table[table["parameter"] == block.name].assign(parameter="frequency")]
-                for block in self.model.blocks
-            ]
+        return self._stacked([[self._terms_of(block)] for block in range(len(self.model.blocks))])
+
+    def _terms_of(self, block: int) -> pd.DataFrame:
+        design, table = self.model.design, terms_table(self.evidence)
+        table = table[table["parameter"] == self.model.blocks[block].name]
+        known = self._estimable(block, np.eye(len(design.coefficients)))
+        tested = np.array([known[design.terms[term]].all() for term in table["term"]], bool)
+        blanked = {name: table[name].where(tested) for name in ("bf10", "bf10_error")}
+        return table.assign(
+            parameter="frequency", bf10_is_bound=table["bf10_is_bound"] & tested, **blanked
         )
+
+    @cached_property
+    def _present(self) -> list[list[int]]:
+        """For each block, the people who did it."""
+        people: dict[str, list[int]] = {block.name: [] for block in self.model.blocks}
+        for person, block in self._units:
+            people[block.name].append(person)
+        return list(people.values())
+
+    def _estimable(self, block: int, rows: np.ndarray) -> np.ndarray:
+        """Which design rows the people who did a block tell about. The others have only a prior."""
+        seen = self.model.design.matrix[self._present[block]]
+        return np.isclose(rows @ np.linalg.pinv(seen) @ seen, rows).all(axis=1)
+
+    @cached_property
+    def _frequency(self) -> np.ndarray:
+        """(draw, block, strategy, cell), NaN where it cannot be estimated."""
+        cells = self.model.design.cell_matrix
+        known = np.array([self._estimable(block, cells) for block in range(len(self._present))])
+        return np.where(known[:, None], self.pooled("frequency"), np.nan)
 
     def _stacked(self, by_block: list[list[pd.DataFrame]]) -> pd.DataFrame:
         parts = [
@@ -104,26 +126,28 @@ class BayesDBMFit(StrategyFit):
     def _units(self) -> list[tuple[int, Block]]:
         return [(i, block) for i, each in enumerate(self.model.sessions) for block in each.blocks]
 
-    def _bound(self, unit: int, place: Any, draws: np.ndarray | None = None) -> Bound:
+    def _bound(self, unit: int, place: Any) -> Bound:
         person, block = self._units[unit]
-        draws = self.median_bounds[unit, place][None] if draws is None else draws
+        is_best = place == self.probability[unit].argmax()
+        draws = self.best_bounds[unit] if is_best else self.median_bounds[unit, place][None]
         return Bound(self.strategies[place], draws, self.model.sessions[person].scale(block.trials))
 
     @cached_property
     def _models(self) -> pd.DataFrame:
         return pd.DataFrame(
-            {
-                **self._people[person],
-                **block.label,
-                "model": strategy.name,
-                "system": strategy.system,
-                "n": len(block.trials),
-                "log_evidence": self.log_evidence[unit, place],
-                "probability": self.probability[unit, place],
-                "best": place == self.probability[unit].argmax(),
-                **self.model.sessions[person].accuracy(block.trials),
-                **self._bound(unit, place).columns(),
-            }
+            self._bound(unit, place).added_to(
+                {
+                    **self._people[person],
+                    **block.label,
+                    "model": strategy.name,
+                    "system": strategy.system,
+                    "n": len(block.trials),
+                    "log_evidence": self.log_evidence[unit, place],
+                    "probability": self.probability[unit, place],
+                    "best": place == self.probability[unit].argmax(),
+                    **self.model.sessions[person].accuracy(block.trials),
+                }
+            )
             for unit, (person, block) in enumerate(self._units)
             for place, strategy in enumerate(self.strategies)
         )
@@ -141,28 +165,8 @@ class BayesDBMFit(StrategyFit):
 
     def plot_shares(self) -> "Figure":
         """Each strategy's frequency with its 95% interval, by block and condition."""
-        design, draws, ticks = self.model.design, self.pooled("frequency"), self._ticks()
-        columns = min(len(design.cells), 3)
-        rows = -(-len(design.cells) // columns)
-        figure, axes = new_figure(rows, columns, (8, 3 * rows + 0.6), sharey=True)
-        for cell, each in enumerate(axes.flat[: len(design.cells)]):
-            for k, (name, shade) in enumerate(plots.strategy_colours(self.names).items()):
-                table = summarise(draws[:, :, k, cell])
-                x = np.arange(len(ticks)) + 0.5 * (k / (len(self.names) - 1) - 0.5)
-                each.vlines(x, table["low"], table["high"], color=shade)
-                each.plot(x, table["mean"], marker(k), color=shade, label=literal(name))
-            step = 1 + len(ticks) // 13
-            each.set_xticks(range(0, len(ticks), step), [literal(tick) for tick in ticks[::step]])
-            each.set(xlabel=literal(", ".join(self.model.block_columns)), ylim=(0, 1))
-            if design.factors:
-                each.set_title(literal(design.cell_labels[cell]), loc="left", fontsize="medium")
-        for each in axes.flat[len(design.cells) :]:
-            each.set_visible(False)
-        for each in axes[:, 0]:
-            each.set_ylabel("Frequency")
-        handles = axes[0, 0].get_legend_handles_labels()[0]
-        figure.legend(handles=handles, loc="outside upper center", ncols=6, frameon=False)
-        return figure
+        axis = ", ".join(self.model.block_columns), self._ticks()
+        return frequency_plot(self.model.design, self._frequency, self.names, *axis)
 
     def plot_decision_space(self, participant: Any) -> "Figure":
         """A person's responses in each block, with the most probable strategy's median bound."""
@@ -185,16 +189,18 @@ class BayesDBMFit(StrategyFit):
         when = f" in {last.name}" if len(self.model.blocks) > 1 else ""
         sentences = []
         for cell, label in enumerate(design.cell_labels):
-            table = summarise(self.pooled("frequency")[:, -1, :, cell])
+            table = summarise(self._frequency[:, -1, :, cell])
+            if table["mean"].isna().any():
+                continue
             best = table.iloc[place := int(table["mean"].argmax())]
             sentences.append(
                 f"The most frequent strategy{when}{f' for {label}' if design.factors else ''} was "
                 f"{self.names[place]}: {best['mean']:.0%} of people (95% interval "
                 f"{best['low']:.0%} to {best['high']:.0%})."
             )
-        tests = self.evidence[self.evidence["parameter"] == last.name]
+        tests = self._terms_of(-1).dropna(subset="bf10")
         return sentences + [
-            f"{row.label} on the frequencies{when}: "
+            f"{row.term} on the frequencies{when}: "
             f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
             for row in tests.itertuples()
         ]

@@ -108,7 +108,9 @@ def retrace_all(
 
     def task(index: int) -> Retraced:
         rates = [switching.person_rates(draws, index) for draws in (checked, parameters)]
-        return retrace(study.people[index], strategies, rates[0], rates[1], predicted)
+        return retrace(
+            study.people[index], strategies, study.longest, rates[0], rates[1], predicted
+        )
 
     people = study.for_each(task, "Histories")
     return people, study.binning_error(parameters, checked, [each.expected for each in people])
@@ -123,14 +125,15 @@ def group_outcomes(study: Study, parameters: Parameters, people: list[Retraced])
     switches = np.column_stack([table[own, 0] for table, own in zip(tables, chosen, strict=True)])
     if len(people) > 1:
         # One person simulated from the model joins each cell, to stand for what a sample can miss.
-        for row in design.cell_matrix:
+        for cell, row in enumerate(design.cell_matrix):
+            lengths = trials[design.unit_cell == cell] if cell in design.unit_cell else trials
             rates = parameters.rates(row, rng.normal(size=draws))
-            newcomers = simulate_histories(rates, rng.choice(trials, draws), rng)
-            tables.append(outcomes.history_outcomes(newcomers, strategies))
+            newcomers = simulate_histories(rates, rng.choice(lengths, draws), rng)
+            tables.append(outcomes.history_outcomes(newcomers, strategies, study.longest))
             chosen.append(np.arange(draws))
         rows = np.vstack([rows, design.cell_matrix])
     means = outcomes.population_means(tables, chosen, rows, design.grid, rng).swapaxes(1, 2)
-    low, high = outcomes.outcome_limits(means.shape[1], trials.max())
+    low, high = outcomes.outcome_limits(means.shape[1], study.longest)
     # Rounding error would make a constant outcome look like a variable that has not converged.
     means = means.clip(low[:, None], high[:, None]).round(8)
     variables = {

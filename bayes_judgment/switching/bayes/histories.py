@@ -33,6 +33,7 @@ class Retraced(NamedTuple):
 def retrace(
     person: Person,
     strategies: Sequence[Strategy],
+    horizon: int,
     checked: Rates,
     posterior: Rates,
     predicted: np.ndarray | None,
@@ -42,7 +43,7 @@ def retrace(
     pool = person.pool(checked, POOL_SIZE // len(checked.first))
     chosen, probability = pool.reweight(posterior, evidence.rng)
     segments, weight = pool.segments, probability[pool.segments.history]
-    outcomes = history_outcomes(segments, strategies)
+    outcomes = history_outcomes(segments, strategies, horizon)
     by_trial = trial_probabilities(segments, probability, len(strategies))
     sequences, members = decode(segments, probability, by_trial)
     members = [rows[np.argsort(segments.start[rows], kind="stable")] for rows in members]

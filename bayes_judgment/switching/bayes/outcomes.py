@@ -27,8 +27,10 @@ def outcome_names(strategies: Sequence[Strategy]) -> list[str]:
     return [*COUNTS, *(f"{measure}_{name}" for name in groups for measure in MEASURES)]
 
 
-def history_outcomes(segments: Segments, strategies: Sequence[Strategy]) -> np.ndarray:
-    """(history, outcome). A strategy never adopted, or not kept, gets the last trial + 1."""
+def history_outcomes(
+    segments: Segments, strategies: Sequence[Strategy], horizon: int
+) -> np.ndarray:
+    """(history, outcome). A strategy never adopted, or not kept, gets the trial `horizon` + 1."""
     history, strategy, start, stop = segments
     firsts = np.flatnonzero(start == 0)
     lasts = np.append(firsts[1:], len(start)) - 1
@@ -42,8 +44,8 @@ def history_outcomes(segments: Segments, strategies: Sequence[Strategy]) -> np.n
         columns += [
             np.bincount(history, inside * (stop - start)) / trials,
             inside[lasts],
-            np.minimum.reduceat(np.where(inside, start, trials[history]), firsts) + 1,
-            np.maximum.reduceat(np.where(inside, 0, stop), firsts) + 1,
+            np.minimum.reduceat(np.where(inside, start, horizon), firsts) + 1,
+            np.where(inside[lasts], np.maximum.reduceat(~inside * stop, firsts), horizon) + 1,
         ]
     return np.column_stack(columns).astype(np.float32)
 

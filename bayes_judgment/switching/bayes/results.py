@@ -23,6 +23,7 @@ from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_grou
 from bayes_judgment.switching.bayes.priors import idbm_priors
 from bayes_judgment.switching.bayes.timeline import timeline
 from bayes_judgment.switching.plots import outcomes_by_condition
+from bayes_judgment.switching.wording import unequal_lengths
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +35,7 @@ class BayesIDBMFit(StrategyFit):
 
     The outcomes are `switches`, `switches_within` and `switches_between` systems and, for each
     strategy, `share_`, `ends_in_`, `adopted_` and `kept_from_`. Someone who never adopts a
-    strategy, or does not end in it, counts as doing so one trial after their last.
+    strategy, or does not end in it, counts as doing so one trial after the longest session.
     """
 
     listed_sequences: pd.DataFrame  # person, sequence, probability; the reported one first
@@ -58,6 +59,7 @@ class BayesIDBMFit(StrategyFit):
         """Differences between conditions: in each outcome, then in the log-odds of switching.
 
         Only the log-odds (`switch_rate`, and `switch_to_` each strategy) have Bayes factors.
+        `switch_to_` is the effect beyond `switch_rate`: add the two for all switches to a strategy.
         """
         design, posterior = self.model.design, self.idata["posterior"]
         draws = {"switches": np.empty((1, 0))}
@@ -108,11 +110,12 @@ class BayesIDBMFit(StrategyFit):
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each row of `segments`, in the data's units."""
         columns = [*self.model.people, "strategy", "first_trial", "last_trial"]
+        taken = list(self._segments)[: list(self._segments).index("bound") + 1]
         places = self._segments[columns].to_dict("records")
         rows = [
             where | row
             for where, bound in zip(places, self._bounds, strict=True)
-            for row in bound.intervals(level)
+            for row in bound.intervals(level, taken)
         ]
         table = pd.DataFrame(rows, columns=[*columns, "parameter", "median", "low", "high"])
         return self.flagged(table)
@@ -172,16 +175,17 @@ class BayesIDBMFit(StrategyFit):
     def _segments(self) -> pd.DataFrame:
         probabilities = self._reported["probability"].tolist()
         return pd.DataFrame(
-            {
-                **self._people[person],
-                "strategy": bound.strategy.name,
-                "system": bound.strategy.system,
-                "first_trial": span.start + 1,
-                "last_trial": span.stop,
-                "probability": probabilities[person],
-                **self.model.sessions[person].accuracy(self._answered(segment)),
-                **bound.columns(),
-            }
+            bound.added_to(
+                {
+                    **self._people[person],
+                    "strategy": bound.strategy.name,
+                    "system": bound.strategy.system,
+                    "first_trial": span.start + 1,
+                    "last_trial": span.stop,
+                    "probability": probabilities[person],
+                    **self.model.sessions[person].accuracy(self._answered(segment)),
+                }
+            )
             for segment, (person, bound, span) in enumerate(
                 zip(self.stretches[:, 0], self._bounds, self._spans, strict=True)
             )
@@ -291,12 +295,18 @@ class BayesIDBMFit(StrategyFit):
         ]
 
     def notes(self) -> list[str]:
-        return super().notes() + wording.notes(self._reported["probability"], self.checks)
+        return (
+            super().notes()
+            + wording.notes(self._reported["probability"], self.checks)
+            + unequal_lengths(self.model.trials.lengths)
+        )
 
     def methods(self) -> str:
         priors = idbm_priors(self.model)
-        parts = wording.model_in_words(self.model.design, priors, self.options["allow_switches"])
+        parts = wording.model_in_words(
+            self.model.design, priors, self.options["allow_switches"], len(self._people)
+        )
         return f"{parts} {self._strategies_in_words(priors)} {self.sampler_in_words()}"
 
     def references(self) -> list[str]:
-        return sorted([*super().references(), wording.RUBIN_1981])
+        return sorted(super().references() + [wording.RUBIN_1981] * (len(self._people) > 1))

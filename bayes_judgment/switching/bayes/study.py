@@ -41,8 +41,8 @@ class Study:
     ) -> None:
         self.switching, self.options = switching, options
         model, layout = switching.model, switching.layout
-        self._longest = max(len(session.responses) for session in model.sessions)
-        self._threads = affordable_threads(options.cores, self._longest, density)
+        self.longest = max(len(session.responses) for session in model.sessions)
+        self._threads = affordable_threads(options.cores, self.longest, density)
         strategies, quantiles = (
             model.strategies_for("bayes"),
             strategy_quantiles(idbm_priors(model)),
@@ -74,11 +74,11 @@ class Study:
     def most_bins(self) -> int:
         lanes = len(self.people) * len(self.switching.names)
         affordable = max(int((2 * _MOST_SPANS / lanes) ** 0.5), FEWEST_BINS)
-        return max(min(self._longest - 1, _MOST_BINS, affordable), 1)
+        return max(min(self.longest - 1, _MOST_BINS, affordable), 1)
 
     def refine(self, theta: np.ndarray, bins: int) -> None:
         """Bin anew about the mean of these draws, with more bins until their error is small."""
-        self.rough, self.bins = theta, max(min(bins, self._longest - 1), 1)
+        self.rough, self.bins = theta, max(min(bins, self.longest - 1), 1)
         while not self._rebin(self.rough) <= _PILOT_TOLERANCE and self.bins < self.most_bins:
             self.bins = self.more_bins
 

@@ -14,13 +14,13 @@ from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 RUBIN_1981 = "Rubin, D. B. (1981). The Bayesian bootstrap. The Annals of Statistics, 9(1), 130-134."
 NEVER = (
     "Someone who never adopts a strategy, or does not end in it, counts as doing so one trial "
-    "after their last."
+    "after the longest session."
 )
 CAPTIONS = {
     "conditions": "Population means with 95% intervals. share is of trials, ends_in is of people, "
     f"adopted is the first trial in a strategy, and kept_from begins its last run. {NEVER}",
     "effects": "Differences between conditions. switch_rate and switch_to are in log-odds, and "
-    "only they have Bayes factors.",
+    "only they have Bayes factors. switch_to is the effect beyond switch_rate, not the total.",
     "terms": "Bayes factors for an effect on switching in any way, on the rate of all switches, on "
     "switches to one strategy beyond that, and on the first strategy.",
     "segments": "Each person's most probable sequence, with median switch trials and bounds. "
@@ -104,7 +104,7 @@ def notes(probabilities: pd.Series, checks: dict[str, Any]) -> list[str]:
     return found
 
 
-def model_in_words(design: Design, priors: Priors, allow_switches: bool) -> str:
+def model_in_words(design: Design, priors: Priors, allow_switches: bool, people: int) -> str:
     names = [name for name in SWITCHING_SLOTS if design.terms or not name.endswith("effect")]
     if allow_switches:
         process = (
@@ -118,11 +118,15 @@ def model_in_words(design: Design, priors: Priors, allow_switches: bool) -> str:
         names = [name for name in names if name.startswith("first")]
     formula = f" The model's formula was {design.text}." if design.terms else ""
     listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in names)
+    means = (
+        "Population means of the outcomes come from the participants' posterior histories by the "
+        "Bayesian bootstrap (Rubin, 1981), with one history simulated from the model added to "
+        "each cell. "
+    )
     return (
         "We fitted a hierarchical Bayesian version of iterative decision bound modeling (Hélie et "
-        f"al., 2017). {process}{formula} The priors were: {listed}. Population means of the "
-        "outcomes come from the participants' posterior histories by the Bayesian bootstrap "
-        f"(Rubin, 1981), with one history simulated from the model added to each cell. {NEVER}"
+        f"al., 2017). {process}{formula} The priors were: {listed}. "
+        f"{means if people > 1 else ''}{NEVER}"
     )
 
 

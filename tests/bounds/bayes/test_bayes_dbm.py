@@ -6,7 +6,10 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_softmax, logsumexp
 
 import bayes_judgment as bj
+from bayes_judgment.bounds.bayes.bound_draws import Bound
 from bayes_judgment.bounds.bayes.model import coefficients, dbm_target, kernel
+from bayes_judgment.bounds.scale import Scale
+from bayes_judgment.bounds.strategies import Linear
 
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
 
@@ -91,3 +94,26 @@ def test_one_strategy_is_refused():
     data, _ = bj.simulate_categorization([bj.Stage("glc")], participants=1, trials=30)
     with pytest.raises(bj.DataError, match="two or more"):
         bj.DBM(data, strategies=["glc"], **COLUMNS).fit()
+
+
+def test_a_block_that_a_condition_never_did_has_no_results():
+    plans = dict.fromkeys(["rule", "slope"], [bj.Stage("1dx")])
+    data, _ = bj.simulate_categorization(plans, participants=3, trials=80, random_seed=2)
+    data = data.query("condition == 'rule' or trial <= 40")
+    model = bj.DBM(data, block=40, by="condition", strategies=["guess", "1dx", "glc"], **COLUMNS)
+    fit = model.fit(random_seed=1, progressbar=False, cores=1, predictive=False)
+    cells = fit.conditions()
+    assert cells["mean"].isna().tolist() == (cells["n"] == 0).tolist()
+    assert cells.query("n == 0")[["block", "condition"]].drop_duplicates().shape == (1, 2)
+    assert fit.effects().groupby("block")["p_positive"].count().tolist() == [3, 0]
+    assert fit.terms()["bf10"].isna().tolist() == [False, True]
+    assert len(fit.answer()) == 1
+
+
+@pytest.mark.parametrize(("rise", "has_slope"), [(0.01, False), (0.5, True)])
+def test_a_line_that_may_be_upright_has_no_slope(rise, has_slope):
+    draws = np.random.default_rng(0).normal([1, rise, 50, 3, 0.1], 0.02, (400, 5))
+    bound = Bound(Linear(), draws, Scale(("x", "y"), np.zeros(2), np.ones(2)))
+    medians = {row["parameter"]: row["median"] for row in bound.intervals(0.95, ())}
+    assert ("slope" in medians) == has_slope
+    assert bound.added_to({})["slope"] == pytest.approx(medians.get("slope", np.nan), nan_ok=True)

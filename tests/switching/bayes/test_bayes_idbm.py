@@ -124,6 +124,7 @@ def test_one_person_with_an_own_strategy(simulated):
     assert fit.segments()["strategy"].tolist() == ["1dx", "diagonal"]
     assert fit.segments()["shift"][1] == pytest.approx(0, abs=4)
     assert fit.effects().empty
+    assert "bootstrap" not in fit.methods()
     assert "posterior_predictive" not in fit.idata
     again = alone(simulated).fit(**SHORT | {"cores": 2})
     pd.testing.assert_frame_equal(again.trials(), fit.trials())
@@ -165,3 +166,24 @@ def test_bins_are_added_until_the_measured_error_is_small(simulated, monkeypatch
 def test_bad_options_are_refused(model, option, message):
     with pytest.raises(bj.DataError, match=message):
         model.fit(**option)
+
+
+@short_chains
+def test_a_short_session_is_not_an_early_adoption():
+    plans = {"early": [bj.Stage("1dx")], "late": [bj.Stage("1dx")]}
+    data, _ = bj.simulate_categorization(plans, participants=6, trials=120, random_seed=4)
+    data = data.query("condition == 'late' or trial <= 60").rename(columns={"condition": "lapse"})
+    model = bj.IDBM(data, switching="lapse", strategies=["biased_guess", "1dx", "glc"], **COLUMNS)
+    fit = model.fit(**SHORT)
+    assert fit.effects().set_index("parameter").loc["adopted_glc", "mean"] == pytest.approx(
+        0, abs=8
+    )
+    assert any("60 to 120 trials" in note for note in fit.notes())
+    assert set(fit.segments()["lapse"]) == {"early", "late"}
+    assert "1dx_lapse" in set(fit.segments()) & set(fit.bounds()["parameter"])
+
+
+def test_a_prior_that_cannot_be_used_is_refused_when_the_model_is_built(simulated):
+    for priors in ["lapse", {"laps": "Beta(1, 9)"}, {"lapse": "Normal(0, 1)"}]:
+        with pytest.raises(bj.DataError, match="prior"):
+            alone(simulated, priors=priors)

@@ -25,7 +25,7 @@ def segments_of(histories, trials):
 
 def test_outcomes_by_hand():
     wanderer = [(0, 0), (2, 10), (1, 30), (3, 50), (2, 60), (2, 90)]
-    table = history_outcomes(segments_of([wanderer, [(1, 0)]], 100), STRATEGIES)
+    table = history_outcomes(segments_of([wanderer, [(1, 0)]], 100), STRATEGIES, 150)
     found = dict(zip(outcome_names(STRATEGIES), table.T.tolist(), strict=True))
     expected = {
         "switches": [5, 0],
@@ -33,11 +33,11 @@ def test_outcomes_by_hand():
         "switches_between": [3, 0],
         "share_glc": [0.6, 0],
         "ends_in_glc": [1, 0],
-        "adopted_glc": [11, 101],
-        "kept_from_glc": [61, 101],
-        "kept_from_procedural": [51, 101],
+        "adopted_glc": [11, 151],
+        "kept_from_glc": [61, 151],
+        "kept_from_procedural": [51, 151],
         "adopted_1dx": [31, 1],
-        "kept_from_1dx": [101, 1],
+        "kept_from_1dx": [151, 1],
     }
     for name, values in expected.items():
         assert found[name] == pytest.approx(values), name
