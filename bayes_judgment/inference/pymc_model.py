@@ -19,6 +19,7 @@ from pytensor.gradient import grad_undefined
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
+from bayes_judgment.inference.compiling import package_stamp
 from bayes_judgment.inference.packing import pack, unpacker
 from bayes_judgment.inference.target import Target
 
@@ -63,11 +64,12 @@ def _linked(op: LikelihoodOp) -> tuple[Any, str]:
     """A function that calls the kernel through a symbol, and that symbol.
 
     Calling it directly would copy its machine code into every graph that PyTensor compiles and
-    caches, which takes seconds each time and goes stale when the kernel changes.
+    caches, which takes seconds each time.
     """
     kernel = getattr(import_module(op.module), op.name)
     signature = types.float64(VECTOR, VECTOR, op.data_type)
-    symbol = f"kernel_{sha256(f'{op.module}.{op.name}{signature}'.encode()).hexdigest()}"
+    identity = f"{op.module}.{op.name}{signature}".encode() + package_stamp()
+    symbol = f"kernel_{sha256(identity).hexdigest()}"
     compiled = types.CompileResultWAP(kernel.get_compile_result(signature))
     binding.add_symbol(symbol, compiled.__wrapper_address__())
     call, unpack = _external(symbol, signature), unpacker(op.data_type)

@@ -10,9 +10,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.special import log_expit
 
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.inference.target import Target
 
 

@@ -35,14 +35,14 @@ def jags_data(layout):
     memory, probes, cell = data.memory, data.probes, data.cell[order][: (~is_perfect).sum()]
     steps = memory.distance[:, :, 0].round()
     at_distance = steps[..., None] == np.arange(steps.max() + 1)
-    spare = probes.count - (probes.weight > 0).sum(axis=0)
+    spare = probes.n_trials - (probes.weight > 0).sum(axis=0)
     by_person = {
         "cues": np.moveaxis(probes.cues, -1, 0),
         "regression": np.moveaxis(data.regression, -1, 0),
         "judgment": probes.mean.T,
         "repeats": probes.weight.T.clip(1e-12),
-        "count": np.einsum("jeu,jeud->ujd", memory.count, at_distance),
-        "total": np.einsum("jeu,jeud->ujd", memory.count * memory.criterion, at_distance),
+        "count": np.einsum("jeu,jeud->ujd", memory.members, at_distance),
+        "total": np.einsum("jeu,jeud->ujd", memory.members * memory.criterion, at_distance),
         "scatter": probes.scatter.clip(1e-12),
         "spare": spare,
     }

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from bayes_judgment.inference.compiling import njit
 
 # Lets sums be reordered into SIMD lanes, and keeps the meaning of infinity and NaN. Only for
 # functions that Python calls: one that is linked into another rounds differently once cached.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
-from numba import njit
 from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.priors import dbm_priors, sum_to_zero_basis
 from bayes_judgment.bounds.model import DBM
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.inference.posterior import contrast_draws
 from bayes_judgment.inference.target import Block, Target
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba import njit
+from bayes_judgment.inference.compiling import njit
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
 

@@ -142,7 +142,7 @@ def trial_arrays(study: Study, variant: Variant, scaling: Scaling) -> Trials:
         probe=_place(study)[study.trial_pattern[first]],
         unit=study.trial_unit[first],
         judgment=scaling.judgments(edge[first]),
-        count=np.diff(first, append=len(side)).astype(float),
+        repeats=np.diff(first, append=len(side)).astype(float),
         side=side[first],
         recalled=(recalled + (side == 0) * np.log(scaling.spread))[first],
         is_student=variant.noise == "student",

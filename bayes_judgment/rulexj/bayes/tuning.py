@@ -27,7 +27,7 @@ def rough(layout: Layout) -> Target:
     weighted = np.moveaxis(predictors * np.sqrt(probes.weight)[:, None], -1, 0)
     outcome = (probes.mean * np.sqrt(probes.weight)).T[..., None]
     residual = outcome - weighted @ np.linalg.pinv(weighted) @ outcome
-    spare = np.maximum(probes.count - predictors.shape[1], 1)
+    spare = np.maximum(probes.n_trials - predictors.shape[1], 1)
     variance = ((residual**2).sum(axis=(1, 2)) + probes.scatter) / spare + target.data.floor**2
     precision, pull = np.zeros((2, *hierarchy.perfect.shape))
     precision[arrays.SIGMA] = spare * (hierarchy.perfect[arrays.SIGMA] == 0)

@@ -10,8 +10,8 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.rulexj.classical.linear import (
     Linear,
     linear_problem,

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.rulexj.classical.linear import Linear, linear_problem, solve_linear
 from bayes_judgment.rulexj.prediction import Floats
 

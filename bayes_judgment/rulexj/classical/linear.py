@@ -9,9 +9,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.rulexj.prediction import Floats
 
 FREE, AT_LOW, AT_HIGH = 0, -1, 1

@@ -8,9 +8,9 @@ A switch can still fall on any trial. With a bin for each trial, nothing is appr
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from bayes_judgment.bounds.bayes.likelihood import FAST, NodeTable
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.rates import Rates
 from bayes_judgment.switching.bayes.recursion import (
     Backward,

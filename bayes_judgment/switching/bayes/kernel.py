@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
 from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from numba import njit
 from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.priors import sum_to_zero_basis
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.target import STANDARD_NORMAL, Block, Target
 from bayes_judgment.switching.bayes.binning import BinnedPerson

@@ -8,10 +8,10 @@ costs trials x nodes. Every node is fed on every trial, so scaled single precisi
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from bayes_judgment.bounds.bayes.likelihood import FAST, NodeTable
 from bayes_judgment.bounds.bayes.memory import scratch
+from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 
 
@@ -34,7 +34,8 @@ class Backward(NamedTuple):
 def forward(table: NodeTable, rates: Rates, keep_mass: bool = False) -> Forward:
     """Filter the session. `keep_mass` keeps what `sample_histories` needs, until the next call."""
     mass = scratch("mass", len(table.row) if keep_mass else 0, len(table.weight))
-    return Forward(*_forward(*table, rates.first, rates.move, rates.stay, mass), mass)
+    enter, filtered, scale = _forward(*table, rates.first, rates.move, rates.stay, mass)
+    return Forward(enter, filtered, scale, mass)
 
 
 def backward(table: NodeTable, rates: Rates, ahead: Forward) -> Backward:

@@ -4,7 +4,8 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+
+from bayes_judgment.inference.compiling import njit
 
 # No fast maths: it rounds differently when code comes from the cache, which would change the draws.
 _SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
@@ -26,7 +27,7 @@ PERFECT_NOISE = 2.0  # the half-normal scale of a perfect responder's σ, in noi
 
 
 class Centring(NamedTuple):
-    """A normal sketch of what the data say about each value: its precision, and that times its mean.
+    """A normal sketch of each value's likelihood: its precision, and that times its mean.
 
     It chooses the coordinates that the sampler moves in and has no effect on the posterior. Zero
     gives the non-centred form, and a high precision the centred one.
@@ -50,7 +51,7 @@ class Memory(NamedTuple):
     """Each probe's exemplars. With equal attention, those at one distance form a single entry."""
 
     distance: np.ndarray  # (probe, entry, cue, unit); with equal attention one "cue", nearest first
-    count: np.ndarray  # (probe, entry, unit)
+    members: np.ndarray  # (probe, entry, unit)
     criterion: np.ndarray  # (probe, entry, unit): the entry's mean
     attention_basis: np.ndarray  # (cue, contrast)
     s_max: float
@@ -68,7 +69,7 @@ class Probes(NamedTuple):
     anchor: np.ndarray  # (probe, unit): typical exemplar judgments, for whitening tied weights
     gram: np.ndarray  # (weight, weight, unit)
     scatter: np.ndarray  # (unit): the sum of squares around the means
-    count: np.ndarray  # (unit)
+    n_trials: np.ndarray  # (unit)
 
 
 class Trials(NamedTuple):
@@ -77,7 +78,7 @@ class Trials(NamedTuple):
     probe: np.ndarray
     unit: np.ndarray
     judgment: np.ndarray  # at an end of the scale: where the values that round to that end begin
-    count: np.ndarray
+    repeats: np.ndarray
     side: np.ndarray  # -1 at the scale's lower end, 1 at its upper end, otherwise 0
     recalled: np.ndarray  # the log-likelihood under direct recall; NaN for a new probe
     is_student: bool

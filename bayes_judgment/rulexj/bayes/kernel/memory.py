@@ -26,20 +26,20 @@ def _decay(distance: float) -> float:
 @internal
 def equal_attention(memory: Memory, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
     """Judgments shaped (probe, unit), and their derivative by the value of the s layer."""
-    n_probes, n_entries, n_units = memory.count.shape
+    n_probes, n_entries, n_units = memory.members.shape
     judgment, slope = np.empty((n_probes, n_units)), np.empty((n_probes, n_units))
     rate, mass, reach = np.empty(n_units), np.empty(n_units), np.empty(n_units)
     for u in range(n_units):
         rate[u] = -math.log(memory.s_max * layers.value[S, u])
     for j in range(n_probes):
         for u in range(n_units):
-            mass[u] = memory.count[j, 0, u]
+            mass[u] = memory.members[j, 0, u]
             judgment[j, u] = mass[u] * memory.criterion[j, 0, u]
             reach[u] = slope[j, u] = 0.0
         for e in range(1, n_entries):
             for u in range(n_units):
                 distance = memory.distance[j, e, 0, u]
-                similarity = memory.count[j, e, u] * _decay(rate[u] * distance)
+                similarity = memory.members[j, e, u] * _decay(rate[u] * distance)
                 weighted = similarity * memory.criterion[j, e, u]
                 mass[u] += similarity
                 reach[u] += similarity * distance
@@ -62,7 +62,7 @@ def equal_attention_back(slope: np.ndarray, d_judgment: np.ndarray, layers: Laye
 @internal
 def by_cue(memory: Memory, rate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Judgments from a rate per (cue, unit), and their derivative by each exemplar's distance."""
-    n_probes, n_entries, n_units = memory.count.shape
+    n_probes, n_entries, n_units = memory.members.shape
     judgment, slope = np.zeros((n_probes, n_units)), np.zeros((n_probes, n_entries, n_units))
     nearest, mass = np.empty(n_units), np.empty(n_units)
     for j in range(n_probes):
@@ -76,7 +76,7 @@ def by_cue(memory: Memory, rate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 nearest[u] = min(nearest[u], slope[j, e, u])
         for e in range(n_entries):
             for u in range(n_units):
-                slope[j, e, u] = memory.count[j, e, u] * _decay(slope[j, e, u] - nearest[u])
+                slope[j, e, u] = memory.members[j, e, u] * _decay(slope[j, e, u] - nearest[u])
                 mass[u] += slope[j, e, u]
                 judgment[j, u] += slope[j, e, u] * memory.criterion[j, e, u]
         for u in range(n_units):

@@ -34,8 +34,8 @@ def log_density(theta: np.ndarray, gradient: np.ndarray, data: Data) -> float:
             d_residual[j, u] = -setting.precision[u] * weighted
     for u in range(n_units):
         precision = setting.precision[u]
-        total += 0.5 * (probes.count[u] * math.log(precision) - precision * squares[u])
-        d.precision[u] = 0.5 * (probes.count[u] / precision - squares[u])
+        total += 0.5 * (probes.n_trials[u] * math.log(precision) - precision * squares[u])
+        d.precision[u] = 0.5 * (probes.n_trials[u] / precision - squares[u])
     d_factor = np.empty(given.inverse.shape)
     for k in range(n_weights):
         for u in range(n_units):

@@ -94,12 +94,12 @@ def log_likelihood(
             value, share, d_alpha = _either(layers.value[ALPHA, u], value, other)
         is_inside = 1.0 if side == 0 else 0.0
         value += is_inside * log_root[u]
-        count = trials.count[t]
+        count = trials.repeats[t]
         if has_recall and not math.isnan(trials.recalled[t]):
             value, recalled, d_recall = _either(layers.value[RECALL, u], trials.recalled[t], value)
             layers.d_value[RECALL, u] += count * d_recall
             count *= 1.0 - recalled
-        total += trials.count[t] * value
+        total += trials.repeats[t] * value
         d_expected = count * share * pull * root[u]
         d_other = count * (1.0 - share) * other_pull * root[u]
         scores.d_rule[j, u] += d_expected * setting.rule_share[u]
