@@ -24,6 +24,8 @@ def _marking_unconverged(plot: Callable[..., Any]) -> Callable[..., Any]:
         figure = plot(fit, *args, **kwargs)
         if not fit.converged and not figure.get_suptitle().startswith(_NOT_CONVERGED):
             figure.suptitle(f"{_NOT_CONVERGED}\n{figure.get_suptitle()}".strip(), color=WARNING)
+            for legend in figure.legends:  # the title takes their place at the top
+                legend.set_loc("outside lower center")
         return figure
 
     return marked

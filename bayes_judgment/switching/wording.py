@@ -37,8 +37,8 @@ def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
     """The formula's first few contrasts, whatever they show."""
     outcomes = {
         "switches": "the number of switches",
-        f"kept_from_{strategy}": f"the trial from which {strategy} is kept (the last possible + 1 "
-        "for those who end otherwise)",
+        f"kept_from_{strategy}": f"the trial from which {strategy} is kept (counted as just after "
+        "the longest session for those who end otherwise)",
     }
     sentences = []
     for name, words in outcomes.items():
