@@ -95,6 +95,8 @@ class CategorizationModel(Model):
             first = self.sessions[0]
             stimuli = first.stimuli[first.answered][:20]
             self._chosen = choose_strategies(given["strategies"], stimuli, first.scale())
+        if self.priors is not None:
+            self.describe()  # refuses a prior that cannot be used
 
     def person(self, participant: Any) -> int:
         """The place of a participant's id in `sessions`."""

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.categorization import CategorizationModel
-from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.fit import CategorizationFit
 from bayes_judgment.inference.classical import ClassicalTests
-from bayes_judgment.inference.fit import Fit
 
 HELIE_2017 = (
     "Hélie, S., Turner, B. O., Crossley, M. J., Ell, S. W., & Ashby, F. G. (2017). Trial-by-trial "
@@ -31,21 +29,10 @@ SHARE_METHODS = (
 type Outcome = tuple[dict[str, Any], ClassicalTests]
 
 
-class ClassicalFit(Fit):
+class ClassicalFit(CategorizationFit):
     """A maximum-likelihood fit of categorization strategies."""
 
     method = "mle"
-    model: CategorizationModel
-
-    @cached_property
-    def strategies(self) -> list[Strategy]:
-        """The strategies that were compared."""
-        return self.model.strategies_for("mle")
-
-    @property
-    def names(self) -> list[str]:
-        """The names of `strategies`."""
-        return [strategy.name for strategy in self.strategies]
 
     @abstractmethod
     def _find_outcomes(self) -> list[Outcome]:

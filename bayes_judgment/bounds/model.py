@@ -69,8 +69,6 @@ class DBM(CategorizationModel):
         **reading: Unpack[Reading],
     ) -> None:
         self._prepare(by, _checked_block(block))
-        if priors is not None:
-            self.describe()  # refuses a prior that cannot be used
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesDBMFit":
         """Each block's strategy probabilities, and the strategies' frequencies by condition.

@@ -64,8 +64,6 @@ class IDBM(CategorizationModel):
         **reading: Unpack[Reading],
     ) -> None:
         self._prepare(switching)
-        if priors is not None:
-            self.describe()  # refuses a prior that cannot be used
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesIDBMFit":
         """The hierarchical model, which sums over every number and position of switches.

@@ -10,7 +10,8 @@ from bayes_judgment.bounds.bayes.evidence import LARGEST_ERROR
 from bayes_judgment.bounds.bayes.predictive import learning_curve
 from bayes_judgment.bounds.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
 from bayes_judgment.bounds.classical import HELIE_2017
-from bayes_judgment.bounds.strategies import Strategy, built_in
+from bayes_judgment.bounds.fit import CategorizationFit
+from bayes_judgment.bounds.strategies import built_in
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.posterior import BayesFit
 from bayes_judgment.inference.priors import Priors
@@ -21,18 +22,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False, repr=False)
-class StrategyFit(BayesFit):
+class StrategyFit(BayesFit, CategorizationFit):
     """A posterior over categorization strategies."""
-
-    @cached_property
-    def strategies(self) -> list[Strategy]:
-        """The strategies that were compared."""
-        return self.model.strategies_for("bayes")
-
-    @property
-    def names(self) -> list[str]:
-        """The names of `strategies`."""
-        return [strategy.name for strategy in self.strategies]
 
     def plot_learning_curve(self) -> "Figure":
         """Accuracy over trials in each condition, against responses simulated from the posterior.

@@ -171,6 +171,7 @@ class Layout:
                 pooled[:0],
             )
         cell = np.unique(study.designs["weights"].unit_cell, return_inverse=True)[1]
+        cell_share = _shares(cell, self.perfect.either)
         data = arrays.Data(
             self._hierarchy(Target(blocks, coords, None, ())),
             packed.memory_arrays(study, variant, scaling),
@@ -180,9 +181,9 @@ class Layout:
             _ATTENTIONS.index(variant.attention),
             scaling.floor / scaling.spread,
             pooled,
-            packed.regression(probes, cell, _shares(cell, self.perfect.either), variant),
+            packed.regression(probes, cell, cell_share, variant),
             cell,
-            _shares(cell, self.perfect.either),
+            cell_share,
             _shares(0 * cell, self.perfect.either),
             int(cell.max()) + 1,
         )

@@ -103,11 +103,6 @@ class Study:
         return self.probes[self.pattern_probe]
 
     @cached_property
-    def pattern_set(self) -> Ints:
-        """Each pattern's exemplar set."""
-        return self.unit_set[self.pattern_unit]
-
-    @cached_property
     def pattern_count(self) -> Ints:
         """How often each pattern was judged."""
         return np.bincount(self.trial_pattern)
