@@ -64,7 +64,9 @@ class _Slide:
     def log_ratio(self, run: Run, positions: np.ndarray, logp: np.ndarray) -> np.ndarray:
         """The null model's density times the normal's, over the full model's."""
         effects = positions @ self.null.T
-        return run.density(positions - effects @ self.slopes) + self.normal.logpdf(effects) - logp
+        return (
+            run.log_density(positions - effects @ self.slopes) + self.normal.logpdf(effects) - logp
+        )
 
 
 def _relative_error(values: np.ndarray) -> float:
@@ -77,7 +79,7 @@ def _bridge(run: Run, slide: _Slide, from_posterior: np.ndarray) -> tuple[float,
     lifted = run.null_positions(slide.null)
     effects = slide.normal.rvs(len(lifted), run.options.generator("bridge"))
     lifted += effects.reshape(len(lifted), -1) @ slide.slopes
-    from_null = slide.log_ratio(run, lifted, run.density(lifted))
+    from_null = slide.log_ratio(run, lifted, run.log_density(lifted))
     odds = math.log(len(from_null) / len(from_posterior))
 
     def shares(estimate: float) -> tuple[np.ndarray, np.ndarray]:
@@ -114,6 +116,8 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
         error = _relative_error(np.exp(terms - estimate))
         if error < _GOOD_ENOUGH * math.sqrt(wanted / _MANY_DRAWS):
             return estimate, error
+        if error * math.sqrt(wanted / _MANY_DRAWS) > _GOOD_ENOUGH and run.diagnostics["converged"]:
+            break  # more of these draws would not do
     if not run.diagnostics["converged"]:
         return estimate, error
     return _bridge(run, slides[0], terms[: len(halves[0][::step])])

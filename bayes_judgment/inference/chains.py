@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 import nutpie
 import pyarrow
-import pymc as pm
 
 from bayes_judgment.inference.density import Density
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.progress import progress_bar
-from bayes_judgment.inference.pymc_model import build_model
 from bayes_judgment.inference.warp import Warp
 
 _STATISTICS = {
@@ -74,6 +72,8 @@ class _Chain:
 
 class NutpieChains:
     """The default sampler. Chains run in threads, so scripts need no `__main__` guard."""
+
+    continues = True
 
     def __init__(
         self,
@@ -144,6 +144,8 @@ class NutpieChains:
 class PyMCChains:
     """`pm.sample`, for calls with options that only it knows. It starts anew for more draws."""
 
+    continues = False
+
     def __init__(
         self,
         density: Density,
@@ -156,12 +158,14 @@ class PyMCChains:
         self.nuts = settings | options.passed_on.get("nuts", {})
 
     def draws(self, count: int, description: str) -> Draws:
+        import pymc as pm
+
         options = self.options
         names = ["tune", "chains", "cores", "progressbar"]
         arguments = {"compute_convergence_checks": False, **options.passed_on, "nuts": self.nuts}
         idata = pm.sample(
             count,
-            model=build_model(self.target),
+            model=self.target.pymc_model(),
             random_seed=self.seed,
             **{name: getattr(options, name) for name in names},
             **arguments,

@@ -6,22 +6,20 @@ import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
+from importlib.metadata import version
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
-import pymc as pm
-import pytensor
-import pytensor.tensor as pt
 from cachetools import LRUCache, cached
 from numba import types
+from numba.extending import overload
 from nutpie.compile_pymc import CompiledPyMCModel
-from pymc.pytensorf import join_nonshared_inputs
-from pytensor.graph import graph_replace, rewrite_graph
-from pytensor.graph.traversal import graph_inputs
 
+from bayes_judgment.inference.linking import Kernel
 from bayes_judgment.inference.packing import pack, unpacker
-from bayes_judgment.inference.pymc_model import build_model, likelihood_op
 from bayes_judgment.inference.target import Target
 from bayes_judgment.inference.warp import Warp, carry_back, position_at
 
@@ -40,38 +38,44 @@ _unpack = unpacker(numba.typeof((np.zeros(0, np.int64), Warp.none())))
 
 
 def _structure(target: Target) -> tuple[Any, ...]:
-    return (likelihood_op(target), *((b.prior, target.shapes[b.name]) for b in target.blocks))
+    """All that the compiled code depends on. The data's values are not part of it."""
+    return (Kernel.of(target), *((b.prior, target.shapes[b.name]) for b in target.blocks))
+
+
+def _log_density(position: Any, packed: Any) -> Any:
+    """Stands for one target's compiled density. Each copy of `_callback` is given its own."""
+
+
+def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) -> int:
+    packed, warp = _unpack(numba.carray(data, 1, np.int64))
+    value, gradient = _log_density(position_at(coordinates, size, warp), packed)
+    logp[0] = value[()] + carry_back(coordinates, gradient, warp, slopes)
+    return 0 if np.isfinite(logp[0]) else _NOT_FINITE
 
 
 @cached(LRUCache(32), key=_structure)
 def _compile(target: Target) -> Any:
-    """The log density and its gradient, as nutpie's C callback.
+    """The log density and its gradient, as nutpie's C callback, kept on disk for later runs.
 
-    `nutpie.compile_pymc_model` does the same job, but spends several uncached seconds in each
-    process on code for variables that we derive afterwards.
+    `nutpie.compile_pymc_model` does the same job, but takes several seconds in every process.
     """
-    model = build_model(target)
-    logp: Any = rewrite_graph(model.logp(), include=("canonicalize", "stabilize"))
-    parts: Any = pt.grad(logp, model.value_vars)
-    gradient = pt.concatenate([part.ravel() for part in parts])
-    shapes = zip(model.value_vars, target.shapes.values(), strict=True)
-    point = {value.name: np.zeros(shape) for value, shape in shapes}
-    outputs, position = join_nonshared_inputs(point, [logp, gradient], model.value_vars)
-    stored = next(node for node in graph_inputs(outputs) if node.name == "data")
-    packed = pt.lvector()
-    outputs = graph_replace(outputs, {stored: packed})
-    # Fast maths rounds differently when code comes from the cache, which would change the draws.
-    with pytensor.config.change_flags(numba__fastmath=False):
-        function = pm.compile([position, packed], outputs, mode="NUMBA").vm.jit_fn
+    own_density = FunctionType(_log_density.__code__, {})
 
-    @numba.cfunc(types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr))
-    def callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) -> int:
-        packed, warp = _unpack(numba.carray(data, 1, np.int64))
-        value, gradient = function(position_at(coordinates, size, warp), packed)
-        logp[0] = value[()] + carry_back(coordinates, gradient, warp, slopes)
-        return 0 if np.isfinite(logp[0]) else _NOT_FINITE
+    @overload(own_density, strict=False)
+    def only_if_not_on_disk(_position: Any, _packed: Any) -> Any:
+        from bayes_judgment.inference.pymc_model import compile_log_density
 
-    return callback
+        function = compile_log_density(target)
+        return lambda position, packed: function(position, packed)
+
+    # A closure would enter Numba's cache key as a pickle, which differs between processes.
+    callback = FunctionType(_callback.__code__, globals() | {"_log_density": own_density})
+    # Numba names its cache files after the function, so each structure gets files of its own.
+    identity = repr((_structure(target), version("pymc"), version("pytensor")))
+    callback.__qualname__ = f"callback_{sha256(identity.encode()).hexdigest()[:24]}"
+    Kernel.of(target).link()
+    signature = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+    return numba.cfunc(signature, cache=True)(callback)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +104,8 @@ class Density:
         )
         size, values = self.target.size, np.empty(len(positions))
         position, slopes, logp = np.empty(size), np.empty(size), np.empty(1)
-        addresses = [array.ctypes.data for array in (position, slopes, logp, self._unwarped)]
+        data = self._unwarped  # held here, since another thread may replace the cached one
+        addresses = [array.ctypes.data for array in (position, slopes, logp, data)]
         for i, row in enumerate(positions):
             position[:] = row
             values[i] = -np.inf if call(size, *addresses) else logp[0]

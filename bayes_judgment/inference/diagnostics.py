@@ -10,6 +10,8 @@ import xarray as xr
 from scipy import fft
 from scipy.special import ndtri
 
+from bayes_judgment.inference.threads import in_threads
+
 MAX_RHAT = 1.01
 MIN_ESS = 400
 MAX_DIVERGENT_SHARE = 0.001
@@ -72,20 +74,31 @@ def rhat_and_ess(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return rhat, np.min([_ess(scores), _ess(split <= low), _ess(split <= high)], axis=0)
 
 
-def diagnose(posterior: xr.Dataset, diverging: np.ndarray) -> dict[str, Any]:
-    """The worst R-hat and ESS over every parameter that varies, and whether all checks hold."""
+def _worst(chunk: np.ndarray) -> tuple[float, float]:
+    """The largest R-hat and the smallest ESS of the parameters that vary."""
+    chunk = np.ascontiguousarray(chunk, dtype=float)
+    chunk = chunk[np.ptp(chunk, axis=(1, 2)) > 0]
+    if not len(chunk):
+        return -np.inf, np.inf
+    rhat, ess = rhat_and_ess(chunk)
+    return float(rhat.max()), float(ess.min())
+
+
+def diagnose(posterior: xr.Dataset, diverging: np.ndarray, cores: int = 1) -> dict[str, Any]:
+    """The worst R-hat and ESS over every parameter that varies, and whether all checks hold.
+
+    Each variable's first dimensions are the chain and the draw.
+    """
     chains, length = diverging.shape
-    worst_rhat, worst_ess = (1.0, ""), (np.inf, "")
-    step = max(1, _CHUNK_VALUES // diverging.size)
+    step, names, chunks = max(1, _CHUNK_VALUES // diverging.size), [], []
     for name, variable in posterior.items():
-        draws = variable.transpose(..., "chain", "draw").to_numpy().reshape(-1, chains, length)
+        draws = np.moveaxis(variable.to_numpy().reshape(chains, length, -1), -1, 0)
         for start in range(0, len(draws), step):
-            chunk = np.ascontiguousarray(draws[start : start + step], dtype=float)
-            chunk = chunk[np.ptp(chunk, axis=(1, 2)) > 0]
-            if len(chunk):
-                rhat, ess = rhat_and_ess(chunk)
-                worst_rhat = max(worst_rhat, (float(rhat.max()), str(name)))
-                worst_ess = min(worst_ess, (float(ess.min()), str(name)))
+            names.append(str(name))
+            chunks.append(draws[start : start + step])
+    worst_rhat, worst_ess = (1.0, ""), (np.inf, "")
+    for name, (rhat, ess) in zip(names, in_threads(_worst, chunks, "", cores, False), strict=True):
+        worst_rhat, worst_ess = max(worst_rhat, (rhat, name)), min(worst_ess, (ess, name))
     if not worst_ess[1]:  # no chain ever moved
         worst_rhat, worst_ess = (np.inf, ""), (0.0, "")
     divergences = int(diverging.sum())

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from hashlib import sha256
-from importlib import import_module
 from typing import Any
 
 import numba
@@ -11,29 +9,26 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from llvmlite import binding, ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from pymc.pytensorf import join_nonshared_inputs
 from pytensor.gradient import grad_undefined
-from pytensor.graph import Apply, Op
+from pytensor.graph import Apply, Op, graph_replace, rewrite_graph
+from pytensor.graph.traversal import graph_inputs
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
-from bayes_judgment.inference.compiling import package_stamp
-from bayes_judgment.inference.packing import pack, unpacker
+from bayes_judgment.inference.linking import Kernel
+from bayes_judgment.inference.packing import pack
 from bayes_judgment.inference.target import Target
 
-VECTOR = types.float64[::1]
 _PYMC_NAMES = {"Cauchy": ("alpha", "beta"), "HalfCauchy": ("beta",)}
 
 
 class LikelihoodOp(Op):
     """A kernel's value and gradient, from the parameters and the packed data."""
 
-    __props__ = ("module", "name", "data_type")
+    __props__ = ("kernel",)
 
-    def __init__(self, module: str, name: str, data_type: Any) -> None:
-        self.module, self.name, self.data_type = module, name, data_type
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
 
     def make_node(self, *inputs: Any) -> Apply:
         return Apply(self, inputs, [pt.dscalar(), inputs[0].type()])
@@ -46,51 +41,13 @@ class LikelihoodOp(Op):
 
     def perform(self, node: Apply, inputs: Any, output_storage: Any) -> None:
         if not hasattr(node.tag, "function"):
-            node.tag.function = numba.njit(_linked(self)[0])
+            node.tag.function = numba.njit(self.kernel.link())
         output_storage[0][0], output_storage[1][0] = node.tag.function(*inputs)
-
-
-def _external(symbol: str, signature: Any) -> Any:
-    """Like Numba's `ExternalFunction`, which cannot pass arrays."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [argument.type for argument in arguments])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), arguments)
-
-    return intrinsic(lambda _context, theta, gradient, data: (signature, generate))
-
-
-def _linked(op: LikelihoodOp) -> tuple[Any, str]:
-    """A function that calls the kernel through a symbol, and that symbol.
-
-    Calling it directly would copy its machine code into every graph that PyTensor compiles and
-    caches, which takes seconds each time.
-    """
-    kernel = getattr(import_module(op.module), op.name)
-    signature = types.float64(VECTOR, VECTOR, op.data_type)
-    identity = f"{op.module}.{op.name}{signature}".encode() + package_stamp()
-    symbol = f"kernel_{sha256(identity).hexdigest()}"
-    compiled = types.CompileResultWAP(kernel.get_compile_result(signature))
-    binding.add_symbol(symbol, compiled.__wrapper_address__())
-    call, unpack = _external(symbol, signature), unpacker(op.data_type)
-
-    def likelihood(theta: np.ndarray, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        gradient = np.zeros(len(theta))
-        value = call(np.ascontiguousarray(theta), gradient, unpack(packed))
-        return np.array(value), gradient
-
-    return likelihood, symbol
 
 
 @register_funcify_and_cache_key(LikelihoodOp)
 def _numba_likelihood(op: LikelihoodOp, **_: Any) -> tuple[Any, str]:
-    likelihood, symbol = _linked(op)
-    return numba_njit(likelihood), symbol
-
-
-def likelihood_op(target: Target) -> LikelihoodOp:
-    function = target.kernel.py_func
-    return LikelihoodOp(function.__module__, function.__name__, numba.typeof(target.data))
+    return numba_njit(op.kernel.link()), op.kernel.symbol
 
 
 def build_model(target: Target) -> pm.Model:
@@ -108,6 +65,23 @@ def build_model(target: Target) -> pm.Model:
             )
             variables.append(variable.ravel())
         packed = pytensor.shared(pack(target.data), name="data", borrow=True)
-        value = likelihood_op(target).make_node(pt.concatenate(variables), packed).outputs[0]
-        pm.Potential("likelihood", value)
+        node = LikelihoodOp(Kernel.of(target)).make_node(pt.concatenate(variables), packed)
+        pm.Potential("likelihood", node.outputs[0])
     return model
+
+
+def compile_log_density(target: Target) -> Any:
+    """The model's log density and gradient, as a Numba function of the position and packed data."""
+    model = build_model(target)
+    logp: Any = rewrite_graph(model.logp(), include=("canonicalize", "stabilize"))
+    parts: Any = pt.grad(logp, model.value_vars)
+    gradient = pt.concatenate([part.ravel() for part in parts])
+    shapes = zip(model.value_vars, target.shapes.values(), strict=True)
+    point = {value.name: np.zeros(shape) for value, shape in shapes}
+    outputs, position = join_nonshared_inputs(point, [logp, gradient], model.value_vars)
+    stored = next(node for node in graph_inputs(outputs) if node.name == "data")
+    packed = pt.lvector()
+    outputs = graph_replace(outputs, {stored: packed})
+    # Fast maths rounds differently when code comes from the cache, which would change the draws.
+    with pytensor.config.change_flags(numba__fastmath=False):
+        return pm.compile([position, packed], outputs, mode="NUMBA").vm.jit_fn

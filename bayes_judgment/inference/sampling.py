@@ -15,12 +15,13 @@ from bayes_judgment.inference.density import Density
 from bayes_judgment.inference.diagnostics import diagnose
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.inference.warp import Warp
 
 ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
-NULL_DRAWS = 500
+_SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
 
-type Reporter = Callable[[Target, np.ndarray], xr.Dataset]
+type Reporter = Callable[[Target, np.ndarray, np.random.Generator], xr.Dataset]
 type Retuner = Callable[[Target, np.ndarray], Target]
 
 
@@ -39,14 +40,18 @@ class Run:
         """Shaped (chain, draw, parameter)."""
         return self.density.target.constrain(self.draws.positions)
 
+    def log_density(self, positions: np.ndarray) -> np.ndarray:
+        """Of each row, on the run's cores."""
+        parts = np.array_split(positions, self.options.cores)
+        return np.concatenate(in_threads(self.density, parts, "", len(parts), progressbar=False))
+
     def null_positions(self, null: np.ndarray) -> np.ndarray:
         """Draws from the model in which `null @ position` is zero, for orthonormal rows."""
         target, positions = self.density.target, np.concatenate(self.draws.positions)
         warp = Warp.fitted(target, target.constrain(positions))
         warp = warp._replace(held=null, slack=float((positions @ null.T).std(axis=0).mean()))
-        short = replace(self.options, tune=150, draws=NULL_DRAWS, max_draws=None, chains=2)
-        with closing(NutpieChains(self.density, warp, short, short.generator("null"))) as chains:
-            return np.concatenate(chains.draws(NULL_DRAWS, "Bayes factors").positions)
+        rng = self.options.generator("null")
+        return _short_chains(self.density, warp, self.options, rng, _NULL_DRAWS, "Bayes factors")
 
     def tree(self, **groups: xr.Dataset) -> xr.DataTree:
         """The ArviZ object, with any further groups."""
@@ -56,14 +61,33 @@ class Run:
         return xr.DataTree.from_dict(own | groups)
 
 
-def pilot(target: Target, options: SamplerOptions, tune: int = 150, draws: int = 100) -> np.ndarray:
-    """Rough rows of `theta` from two short chains, to choose a parameterisation with."""
-    short = replace(options, tune=tune, draws=draws, max_draws=None, chains=2)
-    chains = NutpieChains(
-        Density.of(target), Warp.none(), short, options.generator("pilot"), maxdepth=6
+def _short_chains(
+    density: Density,
+    warp: Warp,
+    options: SamplerOptions,
+    rng: np.random.Generator,
+    draws: int,
+    description: str,
+    **settings: Any,
+) -> np.ndarray:
+    """The positions of two chains, joined."""
+    short = replace(options, tune=_SHORT_TUNE, draws=draws, max_draws=None, chains=2)
+    with closing(NutpieChains(density, warp, short, rng, **settings)) as chains:
+        return np.concatenate(chains.draws(draws, description).positions)
+
+
+def pilot(target: Target, options: SamplerOptions) -> np.ndarray:
+    """Rough rows of `theta`, to choose a parameterisation with."""
+    density, rng = Density.of(target), options.generator("pilot")
+    return target.constrain(
+        _short_chains(density, Warp.none(), options, rng, _PILOT_DRAWS, "Preparing", maxdepth=6)
     )
-    with closing(chains):
-        return target.constrain(np.concatenate(chains.draws(draws, "Preparing").positions))
+
+
+def _lengths(least: int, most: int) -> list[int]:
+    """Where the chains stop for a check: 1, 1.5, 2, 3, 4, 6, ... times the least, and the most."""
+    steps = [least * 2**power * half // 2 for power in range(most.bit_length()) for half in (2, 3)]
+    return [*(step for step in steps if step < most), most]
 
 
 def sample(
@@ -73,7 +97,7 @@ def sample(
     retune: Retuner | None = None,
     rough: np.ndarray | None = None,
 ) -> Run:
-    """Sample until every parameter that `report(target, theta)` returns has converged.
+    """Sample until every parameter that `report(target, theta, rng)` returns has converged.
 
     `rough` rows of `theta` from `pilot` choose the chains' coordinates, along with the model's own
     `retune(target, rough)`. Divergences start the chains anew, retuned and with smaller steps.
@@ -87,19 +111,24 @@ def sample(
         if retune is not None and rough is not None:
             target = retune(target, rough)
         warp = Warp.none() if rough is None else Warp.fitted(target, rough)
-        density, count = Density.of(target), least
-        rng = options.generator(f"chains {attempt}")
+        density, rng = Density.of(target), options.generator(f"chains {attempt}")
+        reporting, parts, done = options.generator("report"), [], 0
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
-            while True:
-                draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
-                theta, diverging = target.constrain(draws.positions), draws.statistics["diverging"]
+            for count in _lengths(least, most):
+                draws = chains.draws(count, "Sampling on" if done else "Sampling")
+                diverging = draws.statistics["diverging"]
                 if may_restart and diverging.any():
                     break
-                posterior = report(target, theta)
-                posterior = posterior.assign_coords(chain=range(options.chains), draw=range(count))
-                diagnostics = diagnose(posterior, diverging) | {"target_accept": acceptance}
+                if not chains.continues:
+                    parts, done = [], 0
+                new = report(target, target.constrain(draws.positions[:, done:]), reporting)
+                parts.append(
+                    new.assign_coords(chain=range(options.chains), draw=range(done, count))
+                )
+                parts, done = [xr.concat(parts, "draw")], count
+                diagnostics = diagnose(parts[0], diverging, options.cores)
                 if diagnostics["converged"] or count == most:
-                    return Run(density, draws, posterior, diagnostics, options)
-                count = min(2 * count, most)
-        rough = np.concatenate(theta)
+                    diagnostics["target_accept"] = acceptance
+                    return Run(density, draws, parts[0], diagnostics, options)
+        rough = target.constrain(np.concatenate(draws.positions))
     raise AssertionError("The last attempt always returns.")

@@ -54,6 +54,12 @@ class Target:
     def size(self) -> int:
         return self.slices[self.blocks[-1].name].stop
 
+    def pymc_model(self) -> Any:
+        """Built on request, since a fit whose density is already compiled need not import PyMC."""
+        from bayes_judgment.inference.pymc_model import build_model
+
+        return build_model(self)
+
     def split(self, theta: np.ndarray) -> dict[str, np.ndarray]:
         """The blocks of `theta`, which may have leading axes."""
         return {

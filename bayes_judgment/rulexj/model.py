@@ -29,7 +29,7 @@ from bayes_judgment.rulexj.data.reading import Roles, build_study
 from bayes_judgment.rulexj.variant import Variant
 
 if TYPE_CHECKING:
-    from bayes_judgment.rulexj.classical.fit import LeastSquaresFit
+    from bayes_judgment.rulexj.classical.results import LeastSquaresFit
 
 
 class RulExJ(Model):
@@ -149,7 +149,7 @@ class RulExJ(Model):
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> Any:
         """Fit the hierarchical Bayesian model. Sampler options go on to `pm.sample`."""
-        from bayes_judgment.rulexj.bayes.pymc_model import fit_bayes
+        from bayes_judgment.rulexj.bayes.fitting import fit_bayes
 
         return fit_bayes(self, random_seed=random_seed, **options)
 
@@ -172,26 +172,26 @@ class RulExJ(Model):
             progressbar: Whether to show progress.
         """
         from bayes_judgment.rulexj.classical.estimation import estimate
-        from bayes_judgment.rulexj.classical.fit import LeastSquaresFit
+        from bayes_judgment.rulexj.classical.results import LeastSquaresFit
 
         options = {"bounds": bounds, "weight_bounds": weight_bounds, "sequential": sequential}
         return LeastSquaresFit(self, options, estimate(self, options, cores, progressbar))
 
     @property
     def pymc_model(self) -> Any:
-        """The PyMC model that `fit` samples."""
-        from bayes_judgment.rulexj.bayes.pymc_model import build_pymc_model
+        """The PyMC model that `fit` samples, before it tunes its coordinates to the data."""
+        from bayes_judgment.rulexj.bayes.layout import Layout
 
-        return build_pymc_model(self)
+        return Layout.of(self).target.pymc_model()
 
     @classmethod
     def fit_class(cls, method: str) -> type[Fit]:
         """The class of this model's "bayes" or "mle" fits."""
         if method == "mle":
-            from bayes_judgment.rulexj.classical.fit import LeastSquaresFit
+            from bayes_judgment.rulexj.classical.results import LeastSquaresFit
 
             return LeastSquaresFit
-        from bayes_judgment.rulexj.bayes.fit import BayesRulExJFit
+        from bayes_judgment.rulexj.bayes.results import BayesRulExJFit
 
         return BayesRulExJFit
 

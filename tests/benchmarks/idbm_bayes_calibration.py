@@ -47,7 +47,7 @@ def replicate(template, switching, seed):
     data = template.assign(response=np.where(np.concatenate(responses, axis=None), "A", "B"))
     fit = bj.IDBM(data, **SETTINGS).fit(random_seed=seed, **SHORT, **QUIET)
 
-    truth = {name: v[0, 0].values for name, v in switching.report(None, theta[None]).items()}
+    truth = {name: v[0, 0].values for name, v in switching.report(theta[None]).items()}
     truth["switches"] = np.array(switches)
     places = {
         "rate_effect": (0,),

@@ -12,14 +12,15 @@ from scipy import stats
 
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.rulexj.bayes import draws, tuning
+from bayes_judgment.rulexj.bayes.fitting import sample_posterior
 from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation
-from bayes_judgment.rulexj.bayes.pymc_model import sample_posterior
 from tests.benchmarks.rulexj_cases import study
 
-FIRST_SEED = 5000
+FIRST_SEED = 5200
 REPLICATIONS = 200
-RANKED_DRAWS, THINNING = 99, 10
+RANKED_DRAWS = 99
+MAX_DRAWS = 2000
 TEMPLATE = study(people=5, step=None)
 CHECKED = ["alpha_effect", "alpha_mean", "alpha_sd", "s_sd", "sigma_sd", "weights_sd"]
 CHECKED += ["alpha", "s", "sigma", "w"]
@@ -36,13 +37,15 @@ def ranks(fixed, seed):
     trials[known.cues] = known.pattern_cues[known.trial_pattern]
     trials["judgment"] = observation.simulate(parameters, observation.modules(parameters), rng)[0]
     layout = replace(fixed, model=replace(TEMPLATE, trials=trials).model())
-    options = SamplerOptions.of(random_seed=seed, chains=2, tune=250, draws=500, cores=1)
-    run = sample_posterior(layout, replace(options, progressbar=False))
+    options = SamplerOptions.of(random_seed=seed, max_draws=MAX_DRAWS, cores=1, progressbar=False)
+    run = sample_posterior(layout, options)
     found = {"divergent": run.draws.statistics["diverging"].mean()}
+    found["converged"] = run.diagnostics["converged"]
     for name in CHECKED:
-        sample = np.concatenate(run.posterior[name].to_numpy())[::THINNING][:RANKED_DRAWS]
+        sample = np.concatenate(run.posterior[name].to_numpy())
+        sample = sample[np.arange(RANKED_DRAWS) * len(sample) // RANKED_DRAWS]
         found[name] = (sample < truth[name].to_numpy()[0, 0]).sum(axis=0).ravel()[-1]
-    print(seed, file=sys.stderr, flush=True)
+    print(seed, *found.values(), file=sys.stderr, flush=True)
     return found
 
 
@@ -50,6 +53,7 @@ if __name__ == "__main__":
     fixed = Layout.of(TEMPLATE.model())
     table = pd.DataFrame(ranks(fixed, FIRST_SEED + i) for i in range(REPLICATIONS))
     print(f"Divergent transitions: {table['divergent'].mean():.3%}")
+    print(f"Converged: {table['converged'].sum()}. The others are ranked too.")
     for name in CHECKED:
         counts = np.bincount(table[name] // 10, minlength=10)
         print(f"{name}: {counts.tolist()}, p = {stats.chisquare(counts).pvalue:.3f}")

@@ -15,7 +15,7 @@ from tests.benchmarks.rulexj_cases import study
 
 FIRST_SEED = 20_000
 STUDIES = 150
-SHORT = {"chains": 2, "tune": 150, "draws": 350, "predictive": False, "progressbar": False}
+SHORT = {"chains": 2, "tune": 150, "draws": 750, "predictive": False, "progressbar": False}
 EQUAL = {"alpha": {"exemplar": 0.6, "rule": 0.6}}
 SCENARIOS = {
     "equal": EQUAL,
@@ -30,7 +30,8 @@ def claims(scenario, changes, seed):
     model = study(seed=seed, **changes).model()
     bayes = model.fit(random_seed=seed, cores=1, **SHORT).effects(parameters="alpha").iloc[0]
     classical = model.fit_mle(weight_bounds=(0, 100), cores=1, progressbar=False).effects().iloc[0]
-    record = (scenario, not bayes["low"] <= 0 <= bayes["high"], classical["p_value"] < 0.05)
+    found = not bayes["low"] <= 0 <= bayes["high"], classical["p_value"] < 0.05
+    record = (scenario, *found, bayes["mean"], classical["mean"])
     print(*record, sep="\t", file=sys.stderr, flush=True)
     return record
 
@@ -40,9 +41,10 @@ def main():
     jobs = [scenario for _ in range(STUDIES) for scenario in SCENARIOS.items()]
     jobs += [scenario for _ in range(STUDIES // 3) for scenario in REAL_EFFECTS.items()]
     records = [claims(*job, seed) for seed, job in enumerate(jobs, start=FIRST_SEED)]
-    table = pd.DataFrame(records, columns=["scenario", "bayes", "least squares"])
-    print(table.groupby("scenario", sort=False).agg(["mean", "size"]).round(3))
-    print("No effect, overall:", table[table.scenario.isin(SCENARIOS)].iloc[:, 1:].mean().to_dict())
+    rates = ["bayes", "least squares"]
+    table = pd.DataFrame(records, columns=["scenario", *rates, *(f"{r} estimate" for r in rates)])
+    print(table.groupby("scenario", sort=False).mean().round(3).to_string())
+    print("No effect, overall:", table[table.scenario.isin(SCENARIOS)][rates].mean().to_dict())
 
 
 if __name__ == "__main__":

@@ -49,5 +49,5 @@ def target(values, effect_prior=None):
     return Target(blocks, coords, kernel, Data(DESIGN.matrix, values))
 
 
-def report(_target, theta):
+def report(_target, theta, _rng):
     return xr.Dataset({"theta": (("chain", "draw", "parameter"), theta)})

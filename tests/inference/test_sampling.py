@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import linalg, stats
@@ -10,6 +15,7 @@ from bayes_judgment.inference.sampling import sample
 from tests.inference import normal_means
 from tests.inference.normal_means import DESIGN, NOISE_RANGE
 
+ROOT = Path(__file__).parents[2]
 PRIOR_MEAN, PRIOR_VARIANCE = np.array([0, 0.1, 0.1]), np.diag([1, 0.49, 0.49])
 NOISES = np.linspace(*NOISE_RANGE, 150)
 
@@ -73,17 +79,42 @@ def test_the_seed_alone_decides_the_draws():
     assert not np.array_equal(first, run(random_seed=2).theta)
 
 
+def test_threads_give_the_density_that_the_chains_saw():
+    result = run(cores=8, draws=100)
+    positions, lp = np.concatenate(result.draws.positions), result.draws.statistics["lp"].ravel()
+    assert result.log_density(positions) == pytest.approx(lp)
+    assert result.log_density(positions[:3]) == pytest.approx(lp[:3])
+
+
+def test_a_later_process_needs_no_pymc_and_draws_the_same(tmp_path):
+    program = (
+        "import sys; from tests.inference.test_sampling import run, Prior; "
+        "print(run(draws=20, prior=Prior('Normal', (0, {}))).theta.sum(), "
+        "'pymc' in sys.modules)"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, again, other_prior = (
+        subprocess.check_output(
+            [sys.executable, "-c", program.format(sd)], env=environment, cwd=ROOT, text=True
+        ).split()
+        for sd in (1, 1, 0.1)
+    )
+    assert (first[1], again[1], other_prior[1]) == ("True", "False", "True")
+    assert first[0] == again[0] != other_prior[0]
+
+
 def test_chains_go_on_from_where_they_stopped_until_the_diagnostics_hold():
     short, long = run(draws=20), run(draws=20, max_draws=5000)
     assert not short.diagnostics["converged"]
     assert long.diagnostics["converged"]
     assert 20 < long.diagnostics["draws"] < 5000
     assert np.array_equal(long.theta[:, :20], short.theta)
+    assert np.array_equal(long.posterior["theta"], long.theta)
 
 
 def test_sampling_stops_at_its_limit():
-    def disagreeing(target, theta):
-        return normal_means.report(target, theta + np.arange(4)[:, None, None])
+    def disagreeing(target, theta, rng):
+        return normal_means.report(target, theta + np.arange(4)[:, None, None], rng)
 
     checks = run(report=disagreeing, max_draws=1500).diagnostics
     assert (checks["draws"], checks["converged"]) == (1500, False)

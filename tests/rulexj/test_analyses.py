@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import bayes_judgment as bj
-from bayes_judgment.rulexj.classical.fit import LeastSquaresFit
+from bayes_judgment.rulexj.classical.results import LeastSquaresFit
 from bayes_judgment.rulexj.fit import RulExJFit
 from tests.rulexj.helpers import CUES, build, plain_prediction
 

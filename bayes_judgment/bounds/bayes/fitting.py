@@ -1,6 +1,5 @@
 """`DBM.fit`: each block's evidence, then the strategies' frequencies."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +22,6 @@ from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes_factors import COLUMNS, bayes_factor
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.posterior import PRIOR_DRAWS, predictive_draws
-from bayes_judgment.inference.pymc_model import build_model
 from bayes_judgment.inference.sampling import Run, sample
 from bayes_judgment.inference.target import Target
 from bayes_judgment.inference.threads import in_threads
@@ -48,7 +46,7 @@ def fit_dbm(model: DBM, *, nodes: float = 1.0, **sampler_options: Any) -> BayesD
     """`nodes` multiplies the number of integration nodes."""
     options = SamplerOptions.of(**sampler_options)
     units, target = _prepare(model, options, checked_density(nodes))
-    run = sample(target, partial(report, model), options)
+    run = sample(target, lambda target, theta, _rng: report(model, target, theta), options)
     theta = np.concatenate(run.theta)
     weights = coefficients(target, theta)
     sessions = np.zeros((len(theta), len(model.sessions)))
@@ -82,7 +80,7 @@ def fit_dbm(model: DBM, *, nodes: float = 1.0, **sampler_options: Any) -> BayesD
 
 @threadpool_limits.wrap(1)
 def dbm_pymc_model(model: DBM) -> Any:
-    return build_model(_prepare(model, SamplerOptions(0, progressbar=False), 1.0)[1])
+    return _prepare(model, SamplerOptions(0, progressbar=False), 1.0)[1].pymc_model()
 
 
 def _prepare(model: DBM, options: SamplerOptions, density: float) -> tuple[list[_Unit], Target]:

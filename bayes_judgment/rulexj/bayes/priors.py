@@ -22,12 +22,12 @@ class Family:
     scale: str  # what the priors are about
     intercept: tuple[float, float] = (0.0, 1.0)
     effect: float = 1.0
-    sd: float | None = 1.0
+    sd: Prior | None = Prior("HalfNormal", (1.0,))
     dims: tuple[str, ...] = ()
 
 
 ALPHA = Family("alpha", "alpha", "probit(mean alpha)")
-S = Family("s", "s", "probit(mean s / s_max)", sd=0.5)
+S = Family("s", "s", "probit(mean s / s_max)", sd=Prior("HalfNormal", (0.5,)))
 SIGMA = Family("sigma", "sigma", "log(median sigma / SD of the judgments)", intercept=(-1.0, 1.5))
 RECALL = Family("recall", "s", "probit(mean recall)")
 PERFECT = Family(
@@ -38,11 +38,18 @@ WEIGHTS = Family(
     "weights",
     "a cue's slope in the mean judgments, less the pooled slope",
     effect=0.5,
-    sd=0.5,
+    # The data see this spread times α. A prior that is flat near them would favour a high α in
+    # whichever condition is too noisy to show the spread, once for each weight.
+    sd=Prior("LogNormal", (-2.7, 1.25)),
     dims=("weight",),
 )
 ATTENTION = Family(
-    "attention", "s", "log attention contrasts", effect=0.5, sd=0.5, dims=("attention_contrast",)
+    "attention",
+    "s",
+    "log attention contrasts",
+    effect=0.5,
+    sd=Prior("HalfNormal", (0.5,)),
+    dims=("attention_contrast",),
 )
 
 
@@ -72,7 +79,7 @@ def model_priors(model: RulExJ) -> Priors:
             effect = Prior("Normal", (0.0, family.effect))
             slots[f"{name}_difference"] = PriorSlot(effect, "between two levels, or per SD")
         if family.sd is not None:
-            spread, positive = Prior("HalfNormal", (family.sd,)), (0.0, math.inf)
+            spread, positive = family.sd, (0.0, math.inf)
             slots[f"{name}_sd"] = PriorSlot(spread, "between people", positive)
             if study.within:
                 slots[f"{name}_within_sd"] = PriorSlot(spread, "between a person's cells", positive)

@@ -136,6 +136,6 @@ def methods(model: RulExJ, perfect: Sequence[str]) -> str:
         "normal around group means: on the probit scale for alpha and s, and on the log scale for "
         f"the noise SD. The means followed these formulas: {formulas}. In this model, "
         f"{'; '.join(parts)}. With cues and judgments standardised, the priors were: {priors}. The "
-        "weights' priors apply to their deviation from the pooled least-squares weights, times "
-        "mean alpha in a blend."
+        "weights' intercept and difference apply to each cue's slope in the mean judgments, "
+        "less the pooled slope. In a blend, their SD applies to the weights times mean alpha."
     )

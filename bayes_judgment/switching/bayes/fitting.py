@@ -17,7 +17,6 @@ from bayes_judgment.inference.bayes_factors import design_evidence
 from bayes_judgment.inference.diagnostics import diagnose
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.posterior import PRIOR_DRAWS, contrast_draws, predictive_draws
-from bayes_judgment.inference.pymc_model import build_model
 from bayes_judgment.inference.sampling import Run, sample
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.switching.bayes import outcomes
@@ -54,7 +53,12 @@ def fit_idbm(
     study = Study(_switching(model, allow_switches), options, checked_density(nodes), int(bins))
     switching, observed = study.switching, predictive.observed_data(model)
     for attempt in range(1, _ATTEMPTS + 1):
-        run = sample(study.target, switching.report, options, rough=study.rough)
+        run = sample(
+            study.target,
+            lambda _target, theta, _rng: switching.report(theta),
+            options,
+            rough=study.rough,
+        )
         parameters = switching.parameters(np.concatenate(run.theta))
         kept = predictive_draws(run.posterior, observed.sizes["observation"])
         people, error = retrace_all(study, parameters, kept)
@@ -84,7 +88,7 @@ def fit_idbm(
 @threadpool_limits.wrap(1)
 def idbm_pymc_model(model: IDBM) -> Any:
     options = SamplerOptions(random_seed=0, progressbar=False)
-    return build_model(Study(_switching(model, True), options, 1.0, FEWEST_BINS).target)
+    return Study(_switching(model, True), options, 1.0, FEWEST_BINS).target.pymc_model()
 
 
 def _switching(model: IDBM, allow_switches: bool) -> SwitchingModel:
@@ -172,7 +176,7 @@ def _prior_groups(study: Study, predicted: int) -> dict[str, xr.Dataset]:
         "Prior predictions",
     )
     return {
-        "prior": switching.report(study.target, theta[None]),
+        "prior": switching.report(theta[None]),
         "prior_predictive": predictive.response_group(responses, np.arange(len(shown.spread))),
     }
 

@@ -213,7 +213,7 @@ class SwitchingModel:
     def person_rates(self, parameters: Parameters, person: int) -> Rates:
         return parameters.rates(self.design.matrix[person], parameters.standard_person[:, person])
 
-    def report(self, target: Target, theta: np.ndarray) -> xr.Dataset:
+    def report(self, theta: np.ndarray) -> xr.Dataset:
         """The parameters under labelled dimensions, from `theta` (chain, draw, parameter)."""
         own = self.parameters(np.concatenate(theta))
         variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {

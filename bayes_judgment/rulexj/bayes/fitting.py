@@ -1,41 +1,28 @@
-"""Fit the hierarchical model with PyMC."""
+"""`RulExJ.fit`: the chains, the Bayes factors and the predictive draws."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import pymc as pm
-
 from bayes_judgment.inference import sampling
 from bayes_judgment.inference.bayes_factors import design_evidence
 from bayes_judgment.inference.options import SamplerOptions
 from bayes_judgment.inference.posterior import PRIOR_DRAWS
-from bayes_judgment.inference.pymc_model import build_model
 from bayes_judgment.rulexj.bayes import draws, priors, tuning
-from bayes_judgment.rulexj.bayes.fit import BayesRulExJFit
 from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation
+from bayes_judgment.rulexj.bayes.results import BayesRulExJFit
 from bayes_judgment.rulexj.bayes.scaling import only_perfect
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
-    import xarray as xr
 
-    from bayes_judgment.inference.target import Target
     from bayes_judgment.rulexj.model import RulExJ
 
 
-def build_pymc_model(model: RulExJ) -> pm.Model:
-    """The model in its non-centred form. `fit_bayes` tunes its coordinates to the data."""
-    return build_model(Layout.of(model).target)
-
-
 def sample_posterior(layout: Layout, options: SamplerOptions) -> sampling.Run:
-    def report(target: Target, theta: np.ndarray) -> xr.Dataset:
-        return draws.reported(layout, target, theta, options.generator("weights"))
-
+    report = partial(draws.reported, layout)
     start, retune = tuning.rough(layout), partial(tuning.retune, layout)
     return sampling.sample(start, report, options, retune, sampling.pilot(start, options))
 
@@ -64,7 +51,7 @@ def fit_bayes(model: RulExJ, **given: Any) -> BayesRulExJFit:
         theta = generative.prior_draws(PRIOR_DRAWS, rng)[None]
         groups["prior"] = draws.reported(layout, generative, theta, rng)
         groups |= observation.predictive_groups(groups["prior"], run.posterior, rng)
-    return BayesRulExJFit(
+    fit = BayesRulExJFit(
         model,
         options.record(),
         run.tree(**groups),
@@ -72,3 +59,5 @@ def fit_bayes(model: RulExJ, **given: Any) -> BayesRulExJFit:
         run.diagnostics,
         perfect=layout.perfect.labels,
     )
+    fit.warn_unless_converged()
+    return fit
