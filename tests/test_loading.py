@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 import bayes_judgment as bj
+from bayes_judgment.inference.bayes.priors import Prior, PriorSlot
+from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
 
@@ -34,6 +36,22 @@ def test_a_stored_fit_gives_its_results_a_report_and_a_copy(path, tmp_path):
     assert (copy.options, copy.versions) == (fit.options, fit.versions)
     for name, table in fit.tables().items():
         pd.testing.assert_frame_equal(copy.tables()[name], table)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_editing_a_table_leaves_the_fit_as_it_was(path):
+    fit = bj.load(path)
+    printed = repr(fit)
+    for table in fit.tables().values():
+        del table[table.columns[-1]]
+    assert repr(fit) == printed
+
+
+def test_a_saved_fit_keeps_its_priors_when_the_defaults_change(monkeypatch):
+    changed = Prior("Normal", (0, 9))
+    monkeypatch.setitem(SWITCHING_SLOTS, "rate_effect", PriorSlot(changed, "an effect"))
+    fit = bj.load(SAVED[0].with_name("format1-idbm-bayes.nc"))
+    assert "an effect, Normal(0, 0.5)" in fit.methods()
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,9 @@ class Means(Model):
         table = self.read("data", [*trial_columns(participant, drop=drop), "y"])
         self.trials = select_trials(table, participant, drop=drop)
 
+    def priors_in_use(self):
+        return {}
+
     def describe(self):
         return {"Priors": {"mean": "flat"}}
 
@@ -48,7 +51,7 @@ class MeansFit(Fit):
     def answer(self):
         return [f"The first is {self.model.trials.ids[0]}."]
 
-    def tables(self):
+    def _make_tables(self):
         trials = self.model.trials
         means = [trials.table.numbers("y")[rows].mean() for rows in trials.slices()]
         return {"participants": pd.DataFrame({"participant": trials.ids, "mean": means})}

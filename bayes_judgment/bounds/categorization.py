@@ -96,7 +96,7 @@ class CategorizationModel(Model):
             stimuli = first.stimuli[first.answered][:20]
             self._chosen = choose_strategies(given["strategies"], stimuli, first.scale())
         if self.priors is not None:
-            self.describe()  # refuses a prior that cannot be used
+            self.priors_in_use()  # refuses a prior that cannot be used
 
     def person(self, participant: Any) -> int:
         """The place of a participant's id in `sessions`."""
@@ -129,7 +129,10 @@ class CategorizationModel(Model):
             facts["Categories"] = "A is {!r}, B is {!r}".format(*self.category_labels)
         bayes, mle = (", ".join(s.name for s in self.strategies_for(m)) for m in ("bayes", "mle"))
         facts["Strategies"] = bayes if bayes == mle else {"fit": bayes, "fit_mle": mle}
-        return facts | {"Formula": self.design.text}
+        return facts | {
+            "Formula": self.design.text,
+            "Priors of fit()": self.priors_in_use().describe(),
+        }
 
 
 def _checked_dimensions(dimensions: str | Sequence[str]) -> tuple[str, ...]:

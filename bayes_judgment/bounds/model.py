@@ -5,17 +5,19 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
+from bayes_judgment.bounds.bayes.priors import DBM_SLOTS, STRATEGY_SLOTS
 from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.report.sections import Facts
 
 if TYPE_CHECKING:
     from bayes_judgment.bounds.bayes.results import BayesDBMFit
-    from bayes_judgment.bounds.results import DBMFit
+    from bayes_judgment.bounds.classical.results import DBMFit
 
 
 class DBM(CategorizationModel):
@@ -99,7 +101,7 @@ class DBM(CategorizationModel):
             cores: Threads to use; by default one for each core.
             progressbar: Whether to show progress.
         """
-        from bayes_judgment.bounds.estimation import fit_blocks
+        from bayes_judgment.bounds.classical.estimation import fit_blocks
 
         return fit_blocks(self, z_limit, rescale, cores, progressbar)
 
@@ -109,11 +111,6 @@ class DBM(CategorizationModel):
         from bayes_judgment.bounds.bayes.fitting import dbm_pymc_model
 
         return dbm_pymc_model(self)
-
-    @property
-    def block_columns(self) -> list[str]:
-        """The result tables' columns that name a block."""
-        return list(self.sessions[0].blocks[0].label)
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -125,21 +122,33 @@ class DBM(CategorizationModel):
             return blocks
         return sorted(blocks, key=lambda block: list(block.label.values()))
 
+    @cached_property
+    def units(self) -> list[tuple[int, Block]]:
+        """Every block that was done, with its person's place in `sessions`."""
+        return [(i, block) for i, each in enumerate(self.sessions) for block in each.blocks]
+
+    @property
+    def block_axis(self) -> tuple[str, list[str]]:
+        """The label and the ticks of a plot's axis over `blocks`."""
+        ticks = [", ".join(map(str, block.label.values())) for block in self.blocks]
+        return ", ".join(self.blocks[0].label), ticks
+
     def _default_strategies(self, method: str) -> list[Strategy]:
         return default_strategies(len(self.dimensions), fair_guess=True, conjunction=True)
 
-    def describe(self) -> Facts:
-        from bayes_judgment.bounds.bayes.priors import describe_priors
+    def priors_in_use(self) -> Priors:
+        return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
 
+    def describe(self) -> Facts:
         sizes = [len(block.trials) for session in self.sessions for block in session.blocks]
         each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
-        return blocks | super().describe() | {"Priors of the Bayesian fit": describe_priors(self)}
+        return blocks | super().describe()
 
     @classmethod
     def fit_class(cls, method: str) -> type[Fit]:
         if method == "mle":
-            from bayes_judgment.bounds.results import DBMFit
+            from bayes_judgment.bounds.classical.results import DBMFit
 
             return DBMFit
         from bayes_judgment.bounds.bayes.results import BayesDBMFit

@@ -160,7 +160,7 @@ def strategy_map(
         else:
             each.set(yticks=[], ylabel=f"{len(people)} people")
         _title(each, design, cell)
-    _label_time(axes[-1, 0], xlabel, ticks)
+    label_time(axes[-1, 0], xlabel, ticks)
     _add_legend(figure, names)
     return figure
 
@@ -175,11 +175,8 @@ def share_bars(
     design: Design, winners: np.ndarray, names: Sequence[str], xlabel: str, ticks: Sequence[str]
 ) -> "Figure":
     """Stacked shares of the `winners` (people × blocks, -1 for none), a panel per condition."""
-    cells = np.unique(design.unit_cell)
-    columns = min(len(cells), 4)
-    rows = -(-len(cells) // columns)
-    figure, axes = new_figure(rows, columns, size=(8, 2.8 * rows + 0.6), sharey=True)
-    for each, cell in zip(axes.flat, cells, strict=False):
+    figure, panels = condition_panels(design, np.unique(design.unit_cell), "Share of people")
+    for cell, each in panels.items():
         own = winners[design.unit_cell == cell]
         below = np.zeros(len(ticks))
         for place, shade in enumerate(strategy_colours(names).values()):
@@ -187,14 +184,26 @@ def share_bars(
             each.bar(np.arange(1, len(ticks) + 1), share, bottom=below, color=shade, ec="white")
             below += share
         each.set_ylim(0, 1)
+        label_time(each, xlabel, ticks)
+    _add_legend(figure, names)
+    return figure
+
+
+def condition_panels(
+    design: Design, cells: np.ndarray, ylabel: str
+) -> "tuple[Figure, dict[int, Axes]]":
+    """A titled panel for each of these cells, all on one scale."""
+    columns = 2 if len(cells) == 4 else min(len(cells), 3)
+    rows = -(-len(cells) // columns)
+    figure, axes = new_figure(rows, columns, (8, 3 * rows + 0.6), sharey=True)
+    panels = dict(zip(cells.tolist(), axes.flat, strict=False))
+    for cell, each in panels.items():
         _title(each, design, cell)
-        _label_time(each, xlabel, ticks)
     for each in axes.flat[len(cells) :]:
         each.set_visible(False)
     for each in axes[:, 0]:
-        each.set_ylabel("Share of people")
-    _add_legend(figure, names)
-    return figure
+        each.set_ylabel(ylabel)
+    return figure, panels
 
 
 def _title(axes: "Axes", design: Design, cell: int) -> None:
@@ -202,7 +211,8 @@ def _title(axes: "Axes", design: Design, cell: int) -> None:
         axes.set_title(literal(design.cell_labels[cell]), loc="left", fontsize="medium")
 
 
-def _label_time(axes: "Axes", xlabel: str, ticks: Sequence[str] | None) -> None:
+def label_time(axes: "Axes", xlabel: str, ticks: Sequence[str] | None) -> None:
+    """Name the x axis, and any blocks that stand at 1, 2 and so on."""
     axes.set_xlabel(literal(xlabel))
     if ticks is not None:
         every = 1 + len(ticks) // 13

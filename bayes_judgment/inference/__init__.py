@@ -1,1 +1,1 @@
-"""What every model shares: formulas, priors, sampling, diagnostics, contrasts, saved fits."""
+"""What every model shares: base classes, formulas, classical tests and saved fits."""

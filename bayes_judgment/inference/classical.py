@@ -11,12 +11,17 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc, stdtr, stdtrit
 
-from bayes_judgment.data import DataError
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.inference.settings import check_level
 
 TERM_COLUMNS = ["F", "df_num", "df_den", "p_value", "partial_eta_sq", "p_value_gg"]
 # Variation below this share of the outcome's size is rounding error, and supports no test.
 _ROUNDING = 1e-10
+
+
+def p_in_words(value: float) -> str:
+    """As a paper would print it."""
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
 class ClassicalTests:
@@ -108,8 +113,7 @@ class ClassicalTests:
         return pd.DataFrame(rows, columns=["parameter", "term", *TERM_COLUMNS])
 
     def _estimate(self, weights: np.ndarray, level: float) -> dict[str, float]:
-        if not 0 < level < 1:
-            raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+        check_level(level)
         result = dict.fromkeys(["mean", "low", "high", "t", "df", "p_value"], np.nan)
         if not np.allclose(weights @ self._estimable, weights, atol=1e-8):
             return result

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -55,9 +55,17 @@ class Fit(ABC):
     def answer(self) -> list[str]:
         """The result in words, a sentence or two per entry."""
 
-    @abstractmethod
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result table by name. The first is the main one, which printing shows."""
+        return {name: table.copy() for name, table in self._tables.items()}
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        return self._make_tables()
+
+    @abstractmethod
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
+        """Called once for `tables`."""
 
     @abstractmethod
     def plots(self) -> list[Plot]:
@@ -87,6 +95,10 @@ class Fit(ABC):
     def converged(self) -> bool:
         """False if the diagnostics say that the numbers cannot be trusted."""
         return bool(self.diagnostics().get("converged", True))
+
+    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Pass every result table through this: it marks those of a fit that has not converged."""
+        return table if self.converged else table.assign(converged=False)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write one netCDF file, for `load`. If writing fails, an earlier file stays whole."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pandas as pd
 
 from bayes_judgment.data import Reading, Table, Trials, listing, read_table
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.settings import check_settings, copied, named_parameters
 from bayes_judgment.report.sections import Facts, Section
 from bayes_judgment.report.text import as_text
@@ -53,6 +54,10 @@ class Model(ABC):
     @abstractmethod
     def describe(self) -> Facts:
         """What printing shows after the counts of people and trials: formulas, priors and so on."""
+
+    @abstractmethod
+    def priors_in_use(self) -> Priors:
+        """The Bayesian fit's priors by name: the defaults, with the user's changes."""
 
     @classmethod
     @abstractmethod

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,12 @@ def check_settings(model_class: type, names: Iterable[str]) -> None:
     """Refuse a setting that a model does not take, naming the nearest one that it does."""
     valid = [*named_parameters(model_class), *Reading.__annotations__]
     check_names(names, valid, f"{model_class.__name__} setting")
+
+
+def check_level(level: Any) -> None:
+    """Refuse what cannot be an interval's probability."""
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
 
 
 def _parameters(function: Any) -> Mapping[str, inspect.Parameter]:

@@ -45,7 +45,11 @@ def save_fit(fit: "Fit", path: Path) -> Path:
     results = {name: getattr(fit, name) for name in named_parameters(type(fit)) if name != "model"}
     idata = results.pop("idata", None)
     arrays: dict[str, np.ndarray] = {}
-    record = pack({"model": fit.model.arguments, "fit": results}, arrays)
+    arguments = fit.model.arguments
+    # A loaded fit must state the priors that it was made with, even if the defaults have changed.
+    if fit.method == "bayes" and (priors := fit.model.priors_in_use()):
+        arguments = arguments | {"priors": priors.as_settings()}
+    record = pack({"model": arguments, "fit": results}, arrays)
     # As an array, the record gets a checksum like all the others.
     arrays["record"] = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
     variables = {

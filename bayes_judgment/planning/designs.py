@@ -13,7 +13,7 @@ from bayes_judgment.inference.settings import check_keys, name_of, named_paramet
 from bayes_judgment.loading import model_class
 from bayes_judgment.rulexj.simulation import simulate_judgments
 from bayes_judgment.rulexj.tasks import Task
-from bayes_judgment.switching.simulate import Stage, Varying, simulate_categorization
+from bayes_judgment.switching.simulation import Stage, Varying, simulate_categorization
 
 CONTROL, TREATMENT = "control", "treatment"
 
@@ -31,16 +31,13 @@ class Design(ABC):
     """A kind of study that can be simulated at any effect and sample size."""
 
     kind: ClassVar[str]
+    #: Whether a Bayesian fit has a Bayes factor for the `target` itself.
+    has_bayes_factor: ClassVar[bool] = True
 
     @property
     @abstractmethod
     def target(self) -> str:
         """The parameter that the effect changes."""
-
-    @property
-    def tested(self) -> str:
-        """The parameter whose Bayes factor speaks to the effect."""
-        return self.target
 
     @abstractmethod
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
@@ -120,6 +117,7 @@ class IDBMDesign(Design):
     """
 
     kind = "idbm"
+    has_bayes_factor = False  # the fit's are about constant rates, and say little about a delay
     stages: Sequence[Any] = (
         Stage("biased_guess"),
         Stage("1dx", (60, 140)),
@@ -143,10 +141,6 @@ class IDBMDesign(Design):
     @property
     def target(self) -> str:
         return f"kept_from_{_strategy(self.stages[-1])}"
-
-    @property
-    def tested(self) -> str:
-        return "switching"
 
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
         *earlier, last = self.stages

@@ -24,7 +24,7 @@ _PANELS = [
 def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figure":
     """One line per true effect, with 95% intervals of the simulation's error."""
     table = power.merge(recovery, how="left", on=["effect", "people"])
-    panels = [panel for panel in _PANELS if plan.method == "bayes" or panel[0] != "conclusive"]
+    panels = [panel for panel in _PANELS if plan.uses_bayes_factor or panel[0] != "conclusive"]
     figure, axes = new_figure(2, 3, size=(9.5, 5.8))
     sizes, effects = np.unique(table["people"]), table.groupby("effect")
     nudge = 0.015 * max(np.ptp(sizes), 1)

@@ -42,6 +42,11 @@ class Plan:
     options: dict[str, Any]
     random_seed: int
 
+    @property
+    def uses_bayes_factor(self) -> bool:
+        """Whether a Bayes factor decides what is conclusive. Otherwise the interval does."""
+        return self.method == "bayes" and self.design.has_bayes_factor
+
     def replicate(self, which: Replication) -> dict[str, Any]:
         """A replication's record, as plain data. If the fit fails, `failure` says why."""
         rng = which.generator(self.random_seed)
@@ -88,10 +93,7 @@ def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
         ),
         *_person_scores(fit.participants(), sample.people),
     ]
-    if fit.method == "bayes":
-        evidence = {"bf10": fit.terms().set_index("parameter").loc[design.tested, "bf10"]}
-    else:
-        evidence = {"p_value": effect["p_value"]}
+    evidence = effect.filter(["bf10", "p_value"]).to_dict()
     return {"failure": None, **contrast, **evidence, "scores": scores}
 
 

@@ -48,14 +48,15 @@ class PlanResults:
         """The chance of each result, by effect and sample size. Failed fits count against it.
 
         `detected`: the 95% interval excludes zero, on the effect's side if there is one.
-        `conclusive`: the Bayes factor passes its threshold in favour of the truth; for a
-        classical fit, a true effect is detected. `misleading`: the same, against the truth.
+        `conclusive`: the Bayes factor passes its threshold in favour of the truth; with no Bayes
+        factor, as for iDBM and classical fits, a true effect is detected. `misleading`: the same,
+        against the truth.
         """
         table = self.replications()
         side = np.sign(table["low"].clip(lower=0) + table["high"].clip(upper=0)).fillna(0)
         truth = np.sign(table["truth"].round(12))
         claimed, denied = side != 0, pd.Series(False, table.index)
-        if self.plan.method == "bayes":
+        if self.plan.uses_bayes_factor:
             claimed = table["bf10"] >= self.bayes_factor
             denied = table["bf10"] <= 1 / self.bayes_factor
         is_right = (claimed & (np.sign(table["mean"]) == truth) & (truth != 0)) | (
@@ -137,11 +138,10 @@ class PlanResults:
         return f"Simulated studies of an effect on {self.plan.design.target} ({self.plan.method})"
 
     def _definitions(self) -> str:
-        tested = self.plan.design.tested
-        rule = f"the Bayes factor for {tested} favours the truth by {self.bayes_factor:g} or more"
+        rule = f"the Bayes factor favours the truth by {self.bayes_factor:g} or more"
         return (
             "Detected: the 95% interval excludes zero (a false alarm if the effect is 0). "
-            f"Conclusive: {rule if self.plan.method == 'bayes' else 'a true effect is detected'}. "
+            f"Conclusive: {rule if self.plan.uses_bayes_factor else 'a true effect is detected'}. "
             "Misleading: as strong a result, against the truth."
         )
 

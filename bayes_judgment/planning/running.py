@@ -46,7 +46,7 @@ def run(
         replications: Data sets for each combination.
         method: "bayes" for `fit`, or "mle" for `fit_mle`.
         options: Arguments of that call.
-        bayes_factor: A Bayesian result is conclusive from this Bayes factor on, either way.
+        bayes_factor: A Bayesian RulEx-J result is conclusive from this on, either way.
         random_seed: The same seed gives the same results, with any number of workers.
         folder: Where to keep each finished replication. Running again resumes from there, and
             may add effects, sample sizes or replications.

@@ -15,12 +15,12 @@ from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj import plots
 from bayes_judgment.rulexj.analyses import behaviour, forecast, summaries
+from bayes_judgment.rulexj.analyses.predicting_fit import PredictingFit
 from bayes_judgment.rulexj.classical.bounds import Bounds, resolve_bounds
 from bayes_judgment.rulexj.design_check import (
     UNINFORMATIVE_ERROR,
     alpha_standard_errors,
 )
-from bayes_judgment.rulexj.predicting import PredictingFit
 from bayes_judgment.rulexj.prediction import Floats
 
 if TYPE_CHECKING:

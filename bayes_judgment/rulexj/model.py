@@ -21,9 +21,11 @@ from bayes_judgment.data import (
     selection_columns,
     trial_columns,
 )
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Facts
+from bayes_judgment.rulexj.bayes.priors import model_priors
 from bayes_judgment.rulexj.data.checks import check_study, study_notes
 from bayes_judgment.rulexj.data.reading import Roles, build_study
 from bayes_judgment.rulexj.variant import Variant
@@ -129,7 +131,7 @@ class RulExJ(Model):
         check_study(self.study, self.variant, judgment)
         self.notes += study_notes(self.study)
         if priors is not None:
-            self._describe_priors()
+            self.priors_in_use()  # refuses a prior that cannot be used
 
     def _shareable(self, exemplars: Source, needed: list[str]) -> list[str]:
         """The exemplar table's columns: any of them may say whose exemplars a row holds."""
@@ -227,11 +229,9 @@ class RulExJ(Model):
             + (f" in steps of {study.step:g}" if study.step else ""),
             "Formulas": dict(self.roles.formulas),
             "Variant": ", ".join(parts + ["direct recall"] * variant.recall),
-            "Priors of fit()": self._describe_priors(),
+            "Priors of fit()": self.priors_in_use().describe(),
         }
         return facts | ({"Notes": self.notes} if self.notes else {})
 
-    def _describe_priors(self) -> dict[str, str]:
-        from bayes_judgment.rulexj.bayes.priors import model_priors
-
-        return model_priors(self).describe()
+    def priors_in_use(self) -> Priors:
+        return model_priors(self)

@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
+from bayes_judgment.bounds.bayes.priors import STRATEGY_SLOTS
 from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, Reading, Selection, Source
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
-from bayes_judgment.report.sections import Facts
-from bayes_judgment.switching.search import SearchSettings
+from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
+from bayes_judgment.switching.classical.search import SearchSettings
 
 if TYPE_CHECKING:
     from bayes_judgment.switching.bayes.results import BayesIDBMFit
-    from bayes_judgment.switching.results import IDBMFit
+    from bayes_judgment.switching.classical.results import IDBMFit
 
 
 class IDBM(CategorizationModel):
@@ -98,7 +100,7 @@ class IDBM(CategorizationModel):
             cores: Threads to use; by default one for each core.
             progressbar: Whether to show progress.
         """
-        from bayes_judgment.switching.estimation import fit_sessions
+        from bayes_judgment.switching.classical.estimation import fit_sessions
 
         return fit_sessions(
             self, SearchSettings(window, run, variance, shortest), cores, progressbar
@@ -115,15 +117,25 @@ class IDBM(CategorizationModel):
         dimensions = len(self.dimensions)
         return default_strategies(dimensions, fair_guess=False, conjunction=method == "bayes")
 
-    def describe(self) -> Facts:
-        from bayes_judgment.switching.bayes.priors import describe_priors
+    def priors_in_use(self) -> Priors:
+        return Priors(SWITCHING_SLOTS | STRATEGY_SLOTS, self.priors)
 
-        return super().describe() | {"Priors of the Bayesian fit": describe_priors(self)}
+    def data_notes(self) -> list[str]:
+        notes, lengths = super().data_notes(), self.trials.lengths
+        shortest, longest = lengths.min(), lengths.max()
+        if shortest < longest:
+            notes.append(
+                f"Sessions have {shortest} to {longest} trials. Everyone who does not adopt or "
+                f"keep a strategy counts as trial {longest + 1}, and a shorter session gives less "
+                "time to switch. If the conditions differ in length, use `keep` to cut them to one "
+                "length."
+            )
+        return notes
 
     @classmethod
     def fit_class(cls, method: str) -> type[Fit]:
         if method == "mle":
-            from bayes_judgment.switching.results import IDBMFit
+            from bayes_judgment.switching.classical.results import IDBMFit
 
             return IDBMFit
         from bayes_judgment.switching.bayes.results import BayesIDBMFit

@@ -1,4 +1,4 @@
-"""Outcomes of the classical search, by condition."""
+"""The outcomes of either kind of fit, by condition."""
 
 from typing import TYPE_CHECKING
 

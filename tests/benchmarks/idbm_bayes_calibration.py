@@ -16,7 +16,6 @@ from bayes_judgment.bounds.bayes.observer import Observer
 from bayes_judgment.bounds.bayes.priors import strategy_quantiles
 from bayes_judgment.switching.bayes.decoding import on_each_trial
 from bayes_judgment.switching.bayes.model import SwitchingModel
-from bayes_judgment.switching.bayes.priors import idbm_priors
 from bayes_judgment.switching.bayes.rates import simulate_histories
 from tests.benchmarks.idbm_bayes_recovery import COLUMNS, QUIET
 
@@ -33,7 +32,7 @@ SHORT = {"chains": 2, "tune": 150, "draws": 200, "cores": 1}
 def replicate(template, switching, seed):
     rng, model = np.random.default_rng(seed), switching.model
     theta = switching.layout.prior_draws(1, rng)
-    parameters, quantiles = switching.parameters(theta), strategy_quantiles(idbm_priors(model))
+    parameters, quantiles = switching.parameters(theta), strategy_quantiles(model.priors_in_use())
     responses, switches = [], []
     for index, session in enumerate(model.sessions):
         observer = Observer(session, model.strategies_for("bayes"), quantiles)

@@ -36,7 +36,7 @@ def speed():
 
 
 def default_study():
-    from bayes_judgment.inference.options import SamplerOptions
+    from bayes_judgment.inference.bayes.options import SamplerOptions
     from bayes_judgment.switching.bayes.model import SwitchingModel
     from bayes_judgment.switching.bayes.study import FEWEST_BINS, Study
 
@@ -60,7 +60,7 @@ def nodes(study):
 
 def binning(study):
     """Reweights the sampler's draws by the exact likelihood, in which every trial is a bin."""
-    from bayes_judgment.inference.sampling import sample
+    from bayes_judgment.inference.bayes.sampling import sample
     from bayes_judgment.switching.bayes.fitting import group_outcomes, retrace_all
     from bayes_judgment.switching.bayes.kernel import log_likelihoods
     from bayes_judgment.switching.bayes.rates import Rates

@@ -10,7 +10,7 @@ import tracemalloc
 import bayes_judgment as bj
 from bayes_judgment.switching.scenarios import PAPER_SCENARIOS
 from tests.bounds.helpers import COLUMNS, simulated
-from tests.switching.literal import table_1
+from tests.switching.classical.literal import table_1
 
 SEED = 2032
 CELLS = [

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bayes_judgment.inference.options import SamplerOptions
+from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.rulexj.bayes import draws, tuning
 from bayes_judgment.rulexj.bayes.fitting import sample_posterior
 from bayes_judgment.rulexj.bayes.layout import Layout
@@ -20,7 +20,7 @@ from tests.benchmarks.rulexj_cases import study
 FIRST_SEED = 5200
 REPLICATIONS = 200
 RANKED_DRAWS = 99
-MAX_DRAWS = 2000
+SAMPLING = {"chains": 2, "max_draws": 2000, "cores": 1, "progressbar": False}
 TEMPLATE = study(people=5, step=None)
 CHECKED = ["alpha_effect", "alpha_mean", "alpha_sd", "s_sd", "sigma_sd", "weights_sd"]
 CHECKED += ["alpha", "s", "sigma", "w"]
@@ -37,7 +37,7 @@ def ranks(fixed, seed):
     trials[known.cues] = known.pattern_cues[known.trial_pattern]
     trials["judgment"] = observation.simulate(parameters, observation.modules(parameters), rng)[0]
     layout = replace(fixed, model=replace(TEMPLATE, trials=trials).model())
-    options = SamplerOptions.of(random_seed=seed, max_draws=MAX_DRAWS, cores=1, progressbar=False)
+    options = SamplerOptions.of(random_seed=seed, **SAMPLING)
     run = sample_posterior(layout, options)
     found = {"divergent": run.draws.statistics["diverging"].mean()}
     found["converged"] = run.diagnostics["converged"]

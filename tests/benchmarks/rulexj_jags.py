@@ -19,7 +19,7 @@ from arviz_stats.base import array_stats
 from scipy.special import ndtr
 
 import bayes_judgment as bj
-from bayes_judgment.inference.diagnostics import rhat_and_ess
+from bayes_judgment.inference.bayes.diagnostics import rhat_and_ess
 from bayes_judgment.rulexj.bayes.layout import Layout
 from tests.benchmarks.rulexj_cases import study
 

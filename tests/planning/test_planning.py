@@ -68,6 +68,14 @@ def test_worker_processes_give_the_same_results(results):
     assert_same(planning.run(DESIGN, **SMALL | {"workers": 2}), results)
 
 
+def test_bayesian_results_do_not_depend_on_the_workers_either():
+    design = planning.RulExJDesign(alpha=0.25, simulation={"sigma": 2})
+    small = SMALL | {"effects": 0.5, "replications": 2, "method": "bayes"}
+    here, apart = (planning.run(design, **small | {"workers": count}) for count in (1, 2))
+    assert here.replications()["bf10"].notna().all()
+    assert_same(here, apart)
+
+
 def test_a_dask_cluster_gives_the_same_results(results):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
@@ -143,7 +151,8 @@ def test_a_delayed_switch_is_recovered(method):
     design = planning.IDBMDesign(stages=stages, trials=240, lapse=0.0)
     results = planning.run(design, **SMALL | {"effects": 80, "replications": 2, "method": method})
     assert results.power()["failed"].tolist() == [0]
-    assert results.replications()["bf10" if method == "bayes" else "p_value"].notna().all()
+    assert results.power()["conclusive"].equals(results.power()["detected"])
+    assert results.power()["conclusive"].tolist() == [1] or method == "mle"
     recovery = results.recovery().query("parameter == @design.target")
     assert len(recovery) == 3
     assert recovery.set_index("level").loc["participant", "rmse"] < 20

@@ -1,20 +1,18 @@
 """What the Bayesian fits of DBM and iDBM share."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayes_judgment.bounds.bayes.evidence import LARGEST_ERROR
 from bayes_judgment.bounds.bayes.predictive import learning_curve
 from bayes_judgment.bounds.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
-from bayes_judgment.bounds.classical import HELIE_2017
-from bayes_judgment.bounds.fit import CategorizationFit
+from bayes_judgment.bounds.fit import HELIE_2017, CategorizationFit
 from bayes_judgment.bounds.strategies import built_in
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.posterior import BayesFit
-from bayes_judgment.inference.priors import Priors
+from bayes_judgment.inference.bayes.posterior import BayesFit
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.report.sections import Plot
 
 if TYPE_CHECKING:
@@ -51,11 +49,6 @@ class StrategyFit(BayesFit, CategorizationFit):
         caption = "The data should mostly lie in the band of responses simulated from the fit."
         plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
         return [plot] if "posterior_predictive" in self.idata else []
-
-    @cached_property
-    def _people(self) -> list[dict[str, Any]]:
-        """Each person's id and conditions, to begin a row of a table."""
-        return self.model.people.to_dict("records")
 
     def _strategies_in_words(self, priors: Priors) -> str:
         own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]

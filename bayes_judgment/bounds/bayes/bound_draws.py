@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayes_judgment.bounds.bayes.nodes import Nodes
-from bayes_judgment.bounds.comparison import renamed
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.bounds.strategies import Linear, Strategy
-from bayes_judgment.inference.posterior import summarise
+from bayes_judgment.bounds.strategies.base import renamed
+from bayes_judgment.inference.bayes.posterior import summarise
 
 KEPT_DRAWS = 400
 

@@ -15,15 +15,15 @@ from bayes_judgment.bounds.bayes.memory import affordable_threads
 from bayes_judgment.bounds.bayes.model import coefficients, dbm_target, report
 from bayes_judgment.bounds.bayes.nodes import choose
 from bayes_judgment.bounds.bayes.observer import Observer
-from bayes_judgment.bounds.bayes.priors import dbm_priors, strategy_quantiles
+from bayes_judgment.bounds.bayes.priors import strategy_quantiles
 from bayes_judgment.bounds.bayes.results import BayesDBMFit
 from bayes_judgment.bounds.model import DBM
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.bayes_factors import COLUMNS, bayes_factor
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.posterior import PRIOR_DRAWS, predictive_draws
-from bayes_judgment.inference.sampling import Run, sample
-from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.bayes.bayes_factors import bayes_factor, evidence_table
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.posterior import PRIOR_DRAWS, predictive_draws
+from bayes_judgment.inference.bayes.sampling import Run, sample
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.threads import in_threads
 
 
@@ -84,11 +84,11 @@ def dbm_pymc_model(model: DBM) -> Any:
 
 
 def _prepare(model: DBM, options: SamplerOptions, density: float) -> tuple[list[_Unit], Target]:
-    strategies, quantiles = model.strategies_for("bayes"), strategy_quantiles(dbm_priors(model))
+    strategies, quantiles = model.strategies_for("bayes"), strategy_quantiles(model.priors_in_use())
     if len(strategies) < 2:
         raise DataError("DBM.fit compares strategies, so `strategies` must name two or more.")
     numbers = {block.name: number for number, block in enumerate(model.blocks)}
-    blocks = [(i, block) for i, session in enumerate(model.sessions) for block in session.blocks]
+    blocks = model.units
     generators = options.generator("nodes").spawn(len(blocks))
 
     def integrate(index: int) -> _Unit:
@@ -163,4 +163,4 @@ def _bayes_factors(model: DBM, run: Run) -> pd.DataFrame:
         for at, block in enumerate(model.blocks)
         for term, places in model.design.terms.items()
     ]
-    return pd.DataFrame(records, columns=COLUMNS).astype({"bf10": float, "bf10_is_bound": bool})
+    return evidence_table(records)

@@ -6,11 +6,11 @@ import numpy as np
 import xarray as xr
 from scipy.special import softmax
 
-from bayes_judgment.bounds.bayes.priors import dbm_priors, sum_to_zero_basis
+from bayes_judgment.bounds.bayes.priors import sum_to_zero_basis
 from bayes_judgment.bounds.model import DBM
+from bayes_judgment.inference.bayes.posterior import contrast_draws
+from bayes_judgment.inference.bayes.target import Block, Target
 from bayes_judgment.inference.compiling import njit
-from bayes_judgment.inference.posterior import contrast_draws
-from bayes_judgment.inference.target import Block, Target
 
 
 class BlockEvidence(NamedTuple):
@@ -62,7 +62,7 @@ def kernel(theta: np.ndarray, gradient: np.ndarray, data: BlockEvidence) -> floa
 def dbm_target(
     model: DBM, log_evidence: np.ndarray, person: np.ndarray, block: np.ndarray
 ) -> Target:
-    priors, blocks = dbm_priors(model), [each.name for each in model.blocks]
+    priors, blocks = model.priors_in_use(), [each.name for each in model.blocks]
     effects = [f"{name}: {effect}" for name in blocks for effect in model.design.coefficients[1:]]
     basis = sum_to_zero_basis(log_evidence.shape[1])
     parts = [Block("log_frequency", priors["frequency"], ("strategy_contrast", "block"))]

@@ -7,9 +7,10 @@ import numpy as np
 import xarray as xr
 
 from bayes_judgment.bounds.categorization import CategorizationModel
+from bayes_judgment.bounds.plots import condition_panels
 from bayes_judgment.bounds.responses import MISSING
-from bayes_judgment.inference.posterior import summarise
-from bayes_judgment.report.style import colour, literal, new_figure
+from bayes_judgment.inference.bayes.posterior import summarise
+from bayes_judgment.report.style import colour
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,11 +58,9 @@ def learning_curve(model: CategorizationModel, simulated: np.ndarray) -> "Figure
     hits = np.vstack([observed, simulated]) == target
     window = trial // -(-(trial.max() + 1) // _POINTS_ON_CURVE)
 
-    cells = np.unique(cell)
-    columns = min(len(cells), 3)
-    rows = -(-len(cells) // columns)
-    figure, axes = new_figure(rows, columns, (8, 3 * rows + 0.5), sharex=True, sharey=True)
-    for each, index in zip(axes.flat, cells, strict=False):
+    ylabel = "Accuracy" if keys else "Share of A responses"
+    figure, panels = condition_panels(design, np.unique(cell), ylabel)
+    for index, each in panels.items():
         scored = (cell == index) & (target != MISSING)
         parts = [np.flatnonzero(scored & (window == w)) for w in np.unique(window[scored])]
         middle = [trial[part].mean() + 1 for part in parts]
@@ -71,13 +70,7 @@ def learning_curve(model: CategorizationModel, simulated: np.ndarray) -> "Figure
             middle, band["low"], band["high"], color=colour(4), alpha=0.6, label="Model, 95%"
         )
         each.plot(middle, shares[0], "o-", color="black", markersize=3, linewidth=0.8, label="Data")
-        each.set_xlabel("Trial")
-        if design.factors:
-            each.set_title(literal(design.cell_labels[index]), loc="left", fontsize="medium")
-    for each in axes.flat[len(cells) :]:
-        each.set_visible(False)
-    for each in axes[:, 0]:
-        each.set_ylabel("Accuracy" if keys else "Share of A responses")
-    handles = axes[0, 0].get_legend_handles_labels()[0]
+        each.set(xlabel="Trial", xlim=(0, trial.max() + 1))
+    handles = figure.axes[0].get_legend_handles_labels()[0]
     figure.legend(handles=handles, loc="outside upper center", ncols=2, frameon=False)
     return figure

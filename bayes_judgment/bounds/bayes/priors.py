@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
+from bayes_judgment.inference.bayes.priors import Prior, Priors, PriorSlot
 
 if TYPE_CHECKING:
     from bayes_judgment.bounds.bayes.families import Quantiles
-    from bayes_judgment.bounds.model import DBM
 
 KEY_PREFERENCE_SHARE = 0.2
 #: A bound must give each response to at least this share of the stimuli.
@@ -41,18 +40,10 @@ STRATEGY_SLOTS = {
         "integrated",
     ),
 }
-_DBM_SLOTS = {
+DBM_SLOTS = {
     "frequency": PriorSlot(Prior("Normal", (0, 1.5)), "the strategies' log frequencies in a block"),
     "effect": PriorSlot(Prior("Normal", (0, 1)), "a formula coefficient's effect on them"),
 }
-
-
-def dbm_priors(model: "DBM") -> Priors:
-    return Priors(_DBM_SLOTS | STRATEGY_SLOTS, model.priors)
-
-
-def describe_priors(model: "DBM") -> dict[str, str]:
-    return dbm_priors(model).describe()
 
 
 def strategy_quantiles(priors: Priors) -> "Quantiles":

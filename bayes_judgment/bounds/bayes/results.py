@@ -11,9 +11,7 @@ from bayes_judgment.bounds import plots
 from bayes_judgment.bounds.bayes.base_fit import StrategyFit
 from bayes_judgment.bounds.bayes.bound_draws import Bound
 from bayes_judgment.bounds.bayes.plots import frequency_plot
-from bayes_judgment.bounds.bayes.priors import dbm_priors
-from bayes_judgment.bounds.sessions import Block
-from bayes_judgment.inference.posterior import (
+from bayes_judgment.inference.bayes.posterior import (
     conditions_table,
     effects_table,
     evidence_in_words,
@@ -49,7 +47,7 @@ class BayesDBMFit(StrategyFit):
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each block's most probable strategy."""
         rows, taken = [], list(self._models)[: list(self._models).index("bound") + 1]
-        for unit, (person, block) in enumerate(self._units):
+        for unit, (person, block) in enumerate(self.model.units):
             bound = self._bound(unit, self.probability[unit].argmax())
             where = self._people[person] | block.label | {"model": bound.strategy.name}
             rows += [where | row for row in bound.intervals(level, taken)]
@@ -99,7 +97,7 @@ class BayesDBMFit(StrategyFit):
     def _present(self) -> list[list[int]]:
         """For each block, the people who did it."""
         people: dict[str, list[int]] = {block.name: [] for block in self.model.blocks}
-        for person, block in self._units:
+        for person, block in self.model.units:
             people[block.name].append(person)
         return list(people.values())
 
@@ -122,12 +120,8 @@ class BayesDBMFit(StrategyFit):
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
 
-    @cached_property
-    def _units(self) -> list[tuple[int, Block]]:
-        return [(i, block) for i, each in enumerate(self.model.sessions) for block in each.blocks]
-
     def _bound(self, unit: int, place: Any) -> Bound:
-        person, block = self._units[unit]
+        person, block = self.model.units[unit]
         is_best = place == self.probability[unit].argmax()
         draws = self.best_bounds[unit] if is_best else self.median_bounds[unit, place][None]
         return Bound(self.strategies[place], draws, self.model.sessions[person].scale(block.trials))
@@ -148,7 +142,7 @@ class BayesDBMFit(StrategyFit):
                     **self.model.sessions[person].accuracy(block.trials),
                 }
             )
-            for unit, (person, block) in enumerate(self._units)
+            for unit, (person, block) in enumerate(self.model.units)
             for place, strategy in enumerate(self.strategies)
         )
 
@@ -157,22 +151,23 @@ class BayesDBMFit(StrategyFit):
         column = {block.name: place for place, block in enumerate(self.model.blocks)}
         chosen = np.full((len(self.model.sessions), len(column)), -1)
         certainty = np.zeros(chosen.shape)
-        for (person, block), own in zip(self._units, self.probability, strict=True):
+        for (person, block), own in zip(self.model.units, self.probability, strict=True):
             chosen[person, column[block.name]] = own.argmax()
             certainty[person, column[block.name]] = own.max()
-        axis = ", ".join(self.model.block_columns), self._ticks()
-        return plots.strategy_map(self.model, list(chosen), self.names, *axis, list(certainty))
+        label, ticks = self.model.block_axis
+        return plots.strategy_map(self.model, [*chosen], self.names, label, ticks, [*certainty])
 
     def plot_shares(self) -> "Figure":
         """Each strategy's frequency with its 95% interval, by block and condition."""
-        axis = ", ".join(self.model.block_columns), self._ticks()
-        return frequency_plot(self.model.design, self._frequency, self.names, *axis)
+        return frequency_plot(
+            self.model.design, self._frequency, self.names, *self.model.block_axis
+        )
 
     def plot_decision_space(self, participant: Any) -> "Figure":
         """A person's responses in each block, with the most probable strategy's median bound."""
         person, panels = self.model.person(participant), []
         session = self.model.sessions[person]
-        for unit, (who, block) in enumerate(self._units):
+        for unit, (who, block) in enumerate(self.model.units):
             if who == person:
                 bound = self._bound(unit, self.probability[unit].argmax())
                 title = f"{session.participant}, {block.name}\n{bound.strategy.name}"
@@ -180,9 +175,6 @@ class BayesDBMFit(StrategyFit):
                 shown = bound.strategy, bound.median, bound.scale
                 panels.append(plots.Panel(title, session, block.trials, *shown))
         return plots.decision_spaces(panels)
-
-    def _ticks(self) -> list[str]:
-        return [", ".join(map(str, block.label.values())) for block in self.model.blocks]
 
     def answer(self) -> list[str]:
         design, last = self.model.design, self.model.blocks[-1]
@@ -205,7 +197,7 @@ class BayesDBMFit(StrategyFit):
             for row in tests.itertuples()
         ]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         tables = {"conditions": self.conditions()}
         if self.model.design.terms:
             tables |= {"effects": self.effects(), "terms": self.terms()}
@@ -230,7 +222,7 @@ class BayesDBMFit(StrategyFit):
         ]
 
     def methods(self) -> str:
-        priors = dbm_priors(self.model)
+        priors = self.model.priors_in_use()
         return (
             "We fitted a hierarchical Bayesian version of decision bound modeling (Hélie et al., "
             "2017), in which each participant uses one strategy in a block. Each block had its own "

@@ -1,7 +1,7 @@
 """What a categorization strategy is, and a best fit that works for any of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -110,6 +110,11 @@ def check_probabilities(strategy: Strategy, p_a: np.ndarray, shape: tuple[int, i
             f"Strategy {strategy.name!r}: probability() returned NaN, or a value outside 0 to 1, "
             "for parameters inside their ranges."
         )
+
+
+def renamed[T](values: dict[str, T], strategy: Strategy, taken: Container[str]) -> dict[str, T]:
+    """A parameter named like another column, such as `weight`, gets its strategy's name first."""
+    return {f"{strategy.name}_{name}" if name in taken else name: v for name, v in values.items()}
 
 
 def columns(parameters: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Table, as_list, listing
+from bayes_judgment.inference.settings import check_level
 from bayes_judgment.rulexj.analyses.rows import beside, match_units
 from bayes_judgment.rulexj.data.study import Ints, Study
 from bayes_judgment.rulexj.prediction import (
@@ -50,8 +51,8 @@ def predictions(
     fitted: Fitted, units: Ints, probes: Floats, level: float | None = None
 ) -> dict[str, Floats]:
     """Each probe's `prediction` for its unit, with `low` and `high` if there are several draws."""
-    if level is not None and not 0 < level < 1:
-        raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+    if level is not None:
+        check_level(level)
     ends = [(1 - level) / 2, (1 + level) / 2] if level and len(fitted[1].alpha) > 1 else []
     values = np.empty((1 + len(ends), len(units)))
     for unit, rows in _runs(units):

@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtr
 from bayes_judgment.data import DataError, check_names
 from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.inference.settings import check_level
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
 
@@ -68,8 +69,7 @@ def stability(cells: dict[str, pd.DataFrame], level: float) -> pd.DataFrame:
     """The correlation over people of α in each pair of cells."""
     if len(cells) < 2:
         raise DataError("Stability needs a within-person factor, or another fit to compare with.")
-    if not 0 < level < 1:
-        raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     rows = []
     for first, second in combinations(cells, 2):
         x, y = (

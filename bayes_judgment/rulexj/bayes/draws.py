@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtr, softmax
 
+from bayes_judgment.inference.bayes.posterior import contrast_draws
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.posterior import contrast_draws
-from bayes_judgment.inference.target import Target
 from bayes_judgment.rulexj.bayes import packed, priors
 from bayes_judgment.rulexj.bayes.kernel import arrays
 from bayes_judgment.rulexj.bayes.layout import Layout

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from bayes_judgment.inference import sampling
-from bayes_judgment.inference.bayes_factors import design_evidence
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.posterior import PRIOR_DRAWS
+from bayes_judgment.inference.bayes import sampling
+from bayes_judgment.inference.bayes.bayes_factors import design_evidence
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.posterior import PRIOR_DRAWS
 from bayes_judgment.rulexj.bayes import draws, priors, tuning
 from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation

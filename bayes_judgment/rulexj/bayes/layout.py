@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bayes_judgment.inference.bayes.target import STANDARD_NORMAL, Block, Target
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.target import STANDARD_NORMAL, Block, Target
 from bayes_judgment.rulexj.bayes import packed, priors
 from bayes_judgment.rulexj.bayes.kernel import arrays, general, normal
 from bayes_judgment.rulexj.bayes.priors import Family
 from bayes_judgment.rulexj.bayes.scaling import Perfect, Scaling
+from bayes_judgment.rulexj.variant import CHOICES
 
 if TYPE_CHECKING:
     from bayes_judgment.rulexj.model import RulExJ
 
-_PROCESSES = ("blend", "rule", "exemplar", "mixture")
-_ATTENTIONS = ("equal", "free", "tied")
 _CLASS_LAYERS = {"rule": arrays.PERFECT_RULE, "exemplar": arrays.PERFECT_MEMORY}
 
 
@@ -98,7 +97,7 @@ class Layout:
     @cached_property
     def blocks(self) -> list[tuple[Family, int, Block]]:
         """Each variable with its family and its column of `Hierarchy.places`."""
-        known, blocks = priors.model_priors(self.model), []
+        known, blocks = self.model.priors_in_use(), []
         is_within = bool(self.model.study.within)
         for family in self.families:
             coefficient = (f"{family.formula}_coefficient",)
@@ -177,8 +176,8 @@ class Layout:
             packed.memory_arrays(study, variant, scaling),
             probes,
             packed.trial_arrays(study, variant, scaling),
-            _PROCESSES.index(variant.process),
-            _ATTENTIONS.index(variant.attention),
+            CHOICES["process"].index(variant.process),
+            CHOICES["attention"].index(variant.attention),
             scaling.floor / scaling.spread,
             pooled,
             packed.regression(probes, cell, cell_share, variant),

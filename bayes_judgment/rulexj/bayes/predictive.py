@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from scipy import special, stats
 
-from bayes_judgment.inference.posterior import predictive_draws
+from bayes_judgment.inference.bayes.posterior import predictive_draws
 from bayes_judgment.rulexj.bayes import draws, packed
 from bayes_judgment.rulexj.bayes.kernel.arrays import STUDENT_NU
 from bayes_judgment.rulexj.data.study import Study

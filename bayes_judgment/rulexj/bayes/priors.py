@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
+from bayes_judgment.inference.bayes.priors import Prior, Priors, PriorSlot
 
 if TYPE_CHECKING:
     from bayes_judgment.rulexj.model import RulExJ

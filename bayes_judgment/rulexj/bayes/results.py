@@ -11,12 +11,16 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
-from bayes_judgment.inference.bayes_factors import rescaled_bayes_factors
+from bayes_judgment.inference.bayes.bayes_factors import rescaled_bayes_factors
+from bayes_judgment.inference.bayes.posterior import (
+    BayesFit,
+    conditions_table,
+    effects_table,
+    summarise,
+)
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.posterior import BayesFit, conditions_table, effects_table, summarise
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj.bayes import draws, plots, wording
-from bayes_judgment.rulexj.bayes.priors import model_priors
 from bayes_judgment.rulexj.bayes.scaling import only_perfect
 from bayes_judgment.rulexj.fit import RulExJFit
 from bayes_judgment.rulexj.prediction import Parameters
@@ -129,7 +133,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         """
         terms = self.evidence[self.evidence["kind"] == "term"]
         check_names([parameter], terms["parameter"].unique(), "parameter with a Bayes factor")
-        drawn, known = self.idata["coefficients"], model_priors(self.model)
+        drawn, known = self.idata["coefficients"], self.model.priors_in_use()
         names = [f"{parameter}_difference", *["perfect_difference"] * (parameter == "alpha")]
         blocks = [
             (known[name], self.pooled(name, "coefficients")) for name in names if name in drawn
@@ -145,29 +149,26 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         predicted = np.concatenate(self.idata["posterior_predictive"]["judgment"].to_numpy())
         return plots.predictive_check(self.model.study, predicted)
 
-    @cached_property
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         study, tables = self.model.study, {}
         main = "alpha" if "alpha" in self._columns else None
-        if len(effects := self.effects(parameters=main)):
-            tables["effects"] = effects
+        effects = self.effects()
+        is_main = effects["parameter"].isin([main] if main else self._columns)
+        if is_main.any():
+            tables["effects"] = effects[is_main]
         tables["conditions"] = self.conditions()
         if len(terms := self.terms()):
             tables["terms"] = terms
         if main and study.designs["alpha"].terms:
             tables["sensitivity"] = self.sensitivity()
-        if main and len(others := self.effects().query("parameter != 'alpha'")):
-            tables["other_effects"] = others.reset_index(drop=True)
+        if not is_main.all():
+            tables["other_effects"] = effects[~is_main].reset_index(drop=True)
         if main and study.shares_cells:
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),
             "learning_screen": self.learning_screen(),
         }
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Every result table by name."""
-        return {name: table.copy() for name, table in self._tables.items()}
 
     def answer(self) -> list[str]:
         """The result in words."""

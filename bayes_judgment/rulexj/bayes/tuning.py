@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.rulexj.bayes import packed, priors
 from bayes_judgment.rulexj.bayes.kernel import arrays, general
 from bayes_judgment.rulexj.bayes.layout import Layout

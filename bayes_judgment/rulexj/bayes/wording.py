@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from bayes_judgment.data import listing
-from bayes_judgment.inference.posterior import evidence_in_words
-from bayes_judgment.rulexj.bayes.priors import model_priors
+from bayes_judgment.inference.bayes.posterior import evidence_in_words
 from bayes_judgment.rulexj.model import RulExJ
 
 _MOST_CELLS = 6
@@ -127,7 +126,7 @@ def methods(model: RulExJ, perfect: Sequence[str]) -> str:
     formulas = "; ".join(f"{name} ~ {design.text}" for name, design in study.designs.items())
     priors = "; ".join(
         f"{name} ~ {prior}"
-        for name, prior in model_priors(model).items()
+        for name, prior in model.priors_in_use().items()
         if count or not name.startswith("perfect")
     )
     return (

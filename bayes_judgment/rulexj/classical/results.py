@@ -182,8 +182,7 @@ class LeastSquaresFit(RulExJFit):
         """The ANOVA of the formula's terms, with cells weighed equally (type III)."""
         return pd.concat([tests.terms() for tests in self._tests(parameters)], ignore_index=True)
 
-    @cached_property
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         study = self.model.study
         tables = {"conditions": self.conditions()}
         if study.designs["alpha"].terms:
@@ -197,10 +196,6 @@ class LeastSquaresFit(RulExJFit):
             "classification": self.classification(),
             "learning_screen": self.learning_screen(),
         }
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Every result table by name."""
-        return {name: table.copy() for name, table in self._tables.items()}
 
     def answer(self) -> list[str]:
         """The result in words."""

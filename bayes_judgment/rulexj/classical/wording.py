@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import listing
+from bayes_judgment.inference.classical import p_in_words
 from bayes_judgment.rulexj.classical.bounds import Bounds
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.model import RulExJ
@@ -28,10 +29,6 @@ CAPTIONS = {
     "classification": "The rule or the exemplar model, whichever has the lower AIC.",
     "learning_screen": "The correlation of judgments with the criterion. Nobody was left out.",
 }
-
-
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
 def answer(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -66,11 +63,11 @@ def _term_sentence(term: pd.Series, effects: pd.DataFrame) -> str:
         test = (
             f"the contrast {effect['contrast']} is {effect['mean']:.2f} "
             f"(95% CI {effect['low']:.2f} to {effect['high']:.2f}), "
-            f"t({effect['df']:.4g}) = {effect['t']:.2f}, {_p(p_value)}"
+            f"t({effect['df']:.4g}) = {effect['t']:.2f}, {p_in_words(p_value)}"
         )
     else:
         p_value = term["p_value_gg"]
-        test = f"F({term['df_num']:g}, {term['df_den']:g}) = {term['F']:.2f}, {_p(p_value)}"
+        test = f"F({term['df_num']:g}, {term['df_den']:g}) = {term['F']:.2f}, {p_in_words(p_value)}"
         test += "" if np.isclose(p_value, term["p_value"], atol=0) else " (Greenhouse-Geisser)"
     if np.isnan(p_value):
         return f"The effect of {term['term']} cannot be tested: too few people, or no variation."

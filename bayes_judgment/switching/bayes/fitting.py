@@ -13,11 +13,11 @@ from bayes_judgment.bounds.bayes import predictive
 from bayes_judgment.bounds.bayes.bound_draws import padded
 from bayes_judgment.bounds.bayes.evidence import checked_density, precision
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.bayes_factors import design_evidence
-from bayes_judgment.inference.diagnostics import diagnose
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.posterior import PRIOR_DRAWS, contrast_draws, predictive_draws
-from bayes_judgment.inference.sampling import Run, sample
+from bayes_judgment.inference.bayes.bayes_factors import design_evidence
+from bayes_judgment.inference.bayes.diagnostics import diagnose
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.posterior import PRIOR_DRAWS, contrast_draws, predictive_draws
+from bayes_judgment.inference.bayes.sampling import Run, sample
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.switching.bayes import outcomes
 from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE

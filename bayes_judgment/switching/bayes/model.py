@@ -10,12 +10,11 @@ import xarray as xr
 from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.priors import sum_to_zero_basis
+from bayes_judgment.inference.bayes.target import STANDARD_NORMAL, Block, Target
 from bayes_judgment.inference.compiling import njit
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.target import STANDARD_NORMAL, Block, Target
 from bayes_judgment.switching.bayes.binning import BinnedPerson
 from bayes_judgment.switching.bayes.kernel import BinnedStudy, log_likelihoods
-from bayes_judgment.switching.bayes.priors import idbm_priors
 from bayes_judgment.switching.bayes.rates import Rates
 from bayes_judgment.switching.model import IDBM
 
@@ -147,7 +146,7 @@ class SwitchingModel:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        priors, effect = idbm_priors(self.model), ("coefficient",)
+        priors, effect = self.model.priors_in_use(), ("coefficient",)
         blocks = [
             Block("first_strategy", priors["first_strategy"], ("strategy_contrast",)),
             Block("first_effect", priors["first_effect"], ("strategy_contrast", *effect)),

@@ -1,13 +1,8 @@
 """The priors of Bayesian iDBM."""
 
 from math import inf
-from typing import TYPE_CHECKING
 
-from bayes_judgment.bounds.bayes.priors import STRATEGY_SLOTS
-from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
-
-if TYPE_CHECKING:
-    from bayes_judgment.switching.model import IDBM
+from bayes_judgment.inference.bayes.priors import Prior, PriorSlot
 
 SWITCHING_SLOTS = {
     "switch_log_odds": PriorSlot(
@@ -25,11 +20,3 @@ SWITCHING_SLOTS = {
         Prior("Normal", (0, 1)), "a coefficient's effect on the first strategy"
     ),
 }
-
-
-def idbm_priors(model: "IDBM") -> Priors:
-    return Priors(SWITCHING_SLOTS | STRATEGY_SLOTS, model.priors)
-
-
-def describe_priors(model: "IDBM") -> dict[str, str]:
-    return idbm_priors(model).describe()

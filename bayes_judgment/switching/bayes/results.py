@@ -11,7 +11,7 @@ from bayes_judgment.bounds.bayes.base_fit import StrategyFit
 from bayes_judgment.bounds.bayes.bound_draws import Bound
 from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.data import check_names
-from bayes_judgment.inference.posterior import (
+from bayes_judgment.inference.bayes.posterior import (
     conditions_table,
     contrast_draws,
     effects_table,
@@ -20,10 +20,8 @@ from bayes_judgment.inference.posterior import (
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.switching.bayes import wording
 from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
-from bayes_judgment.switching.bayes.priors import idbm_priors
 from bayes_judgment.switching.bayes.timeline import timeline
 from bayes_judgment.switching.plots import outcomes_by_condition
-from bayes_judgment.switching.wording import unequal_lengths
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -262,11 +260,7 @@ class BayesIDBMFit(StrategyFit):
             sentences += wording.differences(tables["effects"], tables["terms"], self._focus)
         return sentences
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return dict(self._tables)
-
-    @cached_property
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         groups = {"conditions": self.conditions()}
         if self.model.design.terms:
             groups |= {"effects": self.effects(), "terms": self.terms()}
@@ -295,14 +289,10 @@ class BayesIDBMFit(StrategyFit):
         ]
 
     def notes(self) -> list[str]:
-        return (
-            super().notes()
-            + wording.notes(self._reported["probability"], self.checks)
-            + unequal_lengths(self.model.trials.lengths)
-        )
+        return super().notes() + wording.notes(self._reported["probability"], self.checks)
 
     def methods(self) -> str:
-        priors = idbm_priors(self.model)
+        priors = self.model.priors_in_use()
         parts = wording.model_in_words(
             self.model.design, priors, self.options["allow_switches"], len(self._people)
         )

@@ -9,15 +9,14 @@ from bayes_judgment.bounds.bayes.evidence import Evidence
 from bayes_judgment.bounds.bayes.memory import affordable_threads
 from bayes_judgment.bounds.bayes.observer import Observer
 from bayes_judgment.bounds.bayes.priors import strategy_quantiles
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.sampling import pilot
-from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.sampling import pilot
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.switching.bayes.binning import BinnedPerson
 from bayes_judgment.switching.bayes.kernel import log_likelihoods
 from bayes_judgment.switching.bayes.model import Parameters, SwitchingModel
 from bayes_judgment.switching.bayes.person import Person, SteadyPerson
-from bayes_judgment.switching.bayes.priors import idbm_priors
 
 # Below the fit's own tolerance, as the pilot's few draws measure the error roughly.
 _PILOT_TOLERANCE = 0.2
@@ -45,7 +44,7 @@ class Study:
         self._threads = affordable_threads(options.cores, self.longest, density)
         strategies, quantiles = (
             model.strategies_for("bayes"),
-            strategy_quantiles(idbm_priors(model)),
+            strategy_quantiles(model.priors_in_use()),
         )
         generators = options.generator("nodes").spawn(len(model.sessions))
         kind = Person if switching.allowed.any() else SteadyPerson

@@ -9,7 +9,7 @@ from bayes_judgment.bounds.bayes.priors import STRATEGY_SLOTS, strategy_quantile
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import Strategy, built_in
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.priors import Priors
+from bayes_judgment.inference.bayes.priors import Priors
 
 DEFAULTS = ["biased_guess", "1dx", "1dy", "glc", "conjunction"]
 

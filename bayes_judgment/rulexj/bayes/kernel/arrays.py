@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayes_judgment.inference.compiling import njit
+from bayes_judgment.rulexj.variant import CHOICES
 
 # No fast maths: it rounds differently when code comes from the cache, which would change the draws.
 _SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
@@ -19,8 +20,10 @@ INTERCEPT, EFFECTS, N_EFFECTS, PERSON_SD, PERSON_RAW, UNIT_SD, UNIT_RAW = range(
 ABSENT = -1
 # A perfect responder's value lies near a bound, or the data say nothing about it.
 NEAR_ZERO, NEAR_ONE, UNKNOWN = -1, 1, 2
-BLEND, RULE, EXEMPLAR, MIXTURE = range(4)
-EQUAL, FREE, TIED = range(3)
+BLEND, RULE, EXEMPLAR, MIXTURE = map(
+    CHOICES["process"].index, ("blend", "rule", "exemplar", "mixture")
+)
+EQUAL, FREE, TIED = map(CHOICES["attention"].index, ("equal", "free", "tied"))
 STUDENT_NU = 4.0  # the distribution function in `trials.py` is particular to this value
 PERFECT_WEIGHTS = 1.0  # the prior SD of a perfect responder's weights, around the pooled ones
 PERFECT_NOISE = 2.0  # the half-normal scale of a perfect responder's σ, in noise floors

@@ -39,10 +39,6 @@ class PredictingFit(Fit):
         total = len(parameters.alpha)
         return parameters[np.linspace(0, total - 1, min(total, MAX_DRAWS)).astype(int)]
 
-    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The table, marked if it comes from a fit that has not converged."""
-        return table if self.converged else table.assign(converged=False)
-
     def _flagged_with(self, others: Sequence[PredictingFit], table: pd.DataFrame) -> pd.DataFrame:
         return next((fit for fit in others if not fit.converged), self).flagged(table)
 

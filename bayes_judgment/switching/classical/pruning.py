@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.comparison import TIE
+from bayes_judgment.bounds.classical.comparison import TIE
 from bayes_judgment.bounds.fitters.compiling import compiled, inlined
 from bayes_judgment.bounds.fitters.losses import LINEAR
 from bayes_judgment.bounds.fitters.newton import PRECISE, descend

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import log_expit
 
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.compiling import njit
-from bayes_judgment.inference.target import Target
 
 
 class Warp(NamedTuple):

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.comparison import bic, first_lowest
+from bayes_judgment.bounds.classical.comparison import bic, first_lowest
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import BestFit, Strategy
 from bayes_judgment.inference.threads import in_threads
-from bayes_judgment.switching.results import IDBMFit
-from bayes_judgment.switching.search import SearchSettings, find_switches
+from bayes_judgment.switching.classical.results import IDBMFit
+from bayes_judgment.switching.classical.search import SearchSettings, find_switches
 
 if TYPE_CHECKING:
     from bayes_judgment.switching.model import IDBM

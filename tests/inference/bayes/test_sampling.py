@@ -8,14 +8,14 @@ import pytest
 from scipy import linalg, stats
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.bayes_factors import design_evidence
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.priors import Prior
-from bayes_judgment.inference.sampling import sample
-from tests.inference import normal_means
-from tests.inference.normal_means import DESIGN, NOISE_RANGE
+from bayes_judgment.inference.bayes.bayes_factors import design_evidence
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.priors import Prior
+from bayes_judgment.inference.bayes.sampling import sample
+from tests.inference.bayes import normal_means
+from tests.inference.bayes.normal_means import DESIGN, NOISE_RANGE
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PRIOR_MEAN, PRIOR_VARIANCE = np.array([0, 0.1, 0.1]), np.diag([1, 0.49, 0.49])
 NOISES = np.linspace(*NOISE_RANGE, 150)
 
@@ -88,7 +88,7 @@ def test_threads_give_the_density_that_the_chains_saw():
 
 def test_a_later_process_needs_no_pymc_and_draws_the_same(tmp_path):
     program = (
-        "import sys; from tests.inference.test_sampling import run, Prior; "
+        "import sys; from tests.inference.bayes.test_sampling import run, Prior; "
         "print(run(draws=20, prior=Prior('Normal', (0, {}))).theta.sum(), "
         "'pymc' in sys.modules)"
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayes_judgment.bounds.strategies import Strategy
 from bayes_judgment.data import DataError
-from bayes_judgment.switching.window import Switch, Window
+from bayes_judgment.switching.classical.window import Switch, Window
 
 
 @dataclass(frozen=True)

@@ -20,16 +20,15 @@ from scipy import linalg, optimize, stats
 from scipy.special import expit, logsumexp
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.bayes.priors import Prior
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.priors import Prior
-from bayes_judgment.inference.target import Target
 
 if TYPE_CHECKING:
-    from bayes_judgment.inference.sampling import Run
+    from bayes_judgment.inference.bayes.sampling import Run
 
 MAX_RELATIVE_ERROR = 0.2
 BOUNDS = (10.0, 30.0, 100.0, 300.0, 1000.0)
-COLUMNS = ["parameter", "kind", "label", "bf10", "bf10_error", "bf10_is_bound"]
 _GOOD_ENOUGH = 0.06
 _FEW_DRAWS, _MANY_DRAWS = 500, 4000
 _FAR_PAST_BOUNDS = 1e6
@@ -151,9 +150,13 @@ def bayes_factor(run: Run, blocks: Sequence[str], rows: np.ndarray) -> tuple[flo
     return bound, math.nan, not math.isnan(bound)
 
 
-def design_evidence(
-    run: Run, tests: Mapping[str, tuple[Design, Sequence[str]]], contrasts: bool = True
-) -> pd.DataFrame:
+def evidence_table(records: Sequence[tuple[str, str, str, float, float, bool]]) -> pd.DataFrame:
+    """From rows that end in a result of `bayes_factor`. The kind is "term" or "contrast"."""
+    columns = ["parameter", "kind", "label", "bf10", "bf10_error", "bf10_is_bound"]
+    return pd.DataFrame(records, columns=columns).astype({"bf10": float, "bf10_is_bound": bool})
+
+
+def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[str]]]) -> pd.DataFrame:
     """A Bayes factor for each term, and each contrast, of each parameter.
 
     `tests` gives a parameter's design and the blocks that hold its coefficients, intercept apart.
@@ -162,7 +165,7 @@ def design_evidence(
     for parameter, (design, blocks) in tests.items():
         coefficients = np.eye(len(design.coefficients))
         nulls = [("term", term, coefficients[places]) for term, places in design.terms.items()]
-        for contrast in design.contrasts if contrasts else []:
+        for contrast in design.contrasts:
             nulls.append(("contrast", contrast.label, contrast.weights[None] @ design.grid))
         known: dict[bytes, tuple[float, float, bool]] = {}
         for kind, label, rows in nulls:
@@ -171,7 +174,7 @@ def design_evidence(
             if space not in known:
                 known[space] = bayes_factor(run, blocks, effects)
             records.append((parameter, kind, label, *known[space]))
-    return pd.DataFrame(records, columns=COLUMNS).astype({"bf10": float, "bf10_is_bound": bool})
+    return evidence_table(records)
 
 
 def rescaled_bayes_factors(

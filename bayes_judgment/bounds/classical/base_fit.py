@@ -11,11 +11,6 @@ import pandas as pd
 from bayes_judgment.bounds.fit import CategorizationFit
 from bayes_judgment.inference.classical import ClassicalTests
 
-HELIE_2017 = (
-    "Hélie, S., Turner, B. O., Crossley, M. J., Ell, S. W., & Ashby, F. G. (2017). Trial-by-trial "
-    "identification of categorization strategy using iterative decision bound modeling. Behavior "
-    "Research Methods, 49, 1146-1162."
-)
 MADDOX_1993 = (
     "Maddox, W. T., & Ashby, F. G. (1993). Comparing decision bound and exemplar models of "
     "categorization. Perception & Psychophysics, 53(1), 49-70."
@@ -73,14 +68,6 @@ class ClassicalFit(CategorizationFit):
         for cell in np.unique(design.unit_cell):
             levels = ", ".join(f"{name} = {design.cells[name][cell]}" for name in design.factors)
             yield f" with {levels}" if levels else "", design.unit_cell == cell
-
-    def _who(self, person: int) -> dict[str, Any]:
-        """A person's id and conditions, to begin a row of a table."""
-        return self._people[person]
-
-    @cached_property
-    def _people(self) -> list[dict[str, Any]]:
-        return self.model.people.to_dict("records")
 
 
 def tally(names: list[str], chosen: np.ndarray) -> str:

@@ -105,7 +105,7 @@ def test_a_session_shorter_than_the_window_is_not_counted_as_no_switch(tmp_path)
     assert fit.conditions().query("parameter == 'switches'")[["mean", "n"]].values.tolist() == [
         [1, 1]
     ]
-    assert "'p2'" in fit.notes()[0]
+    assert "'p2'" in fit.notes()[1]
     short = bj.IDBM(data[data.trial <= 60], **COLUMNS).fit_mle()
     assert "under 114 responses" in short.report(tmp_path / "a.html").read_text(encoding="utf-8")
 

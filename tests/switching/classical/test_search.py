@@ -3,8 +3,8 @@ import pytest
 
 import bayes_judgment as bj
 from bayes_judgment.bounds.strategies import BestFit, BiasedGuess, built_in
-from bayes_judgment.switching.search import SearchSettings, find_switches
-from tests.switching.literal import table_1
+from bayes_judgment.switching.classical.search import SearchSettings, find_switches
+from tests.switching.classical.literal import table_1
 
 PAPER = ["biased_guess", "1dx", "1dy", "glc"]
 

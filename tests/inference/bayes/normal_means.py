@@ -7,9 +7,9 @@ import pandas as pd
 import xarray as xr
 from numba import njit
 
+from bayes_judgment.inference.bayes.priors import Prior
+from bayes_judgment.inference.bayes.target import Block, Target
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.priors import Prior
-from bayes_judgment.inference.target import Block, Target
 
 GROUPS = pd.DataFrame({"group": np.repeat(["a", "b", "c"], [8, 12, 16])})
 DESIGN = Design("group", GROUPS)

@@ -5,10 +5,10 @@ import pymc as pm
 import pytest
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.priors import Prior, Priors, PriorSlot
-from bayes_judgment.inference.pymc_model import build_model
-from bayes_judgment.inference.target import Block, Target
-from tests.inference import normal_means
+from bayes_judgment.inference.bayes.priors import Prior, Priors, PriorSlot
+from bayes_judgment.inference.bayes.pymc_model import build_model
+from bayes_judgment.inference.bayes.target import Block, Target
+from tests.inference.bayes import normal_means
 
 SLOTS = {
     "effect": PriorSlot(Prior("Normal", (0, 0.5)), "a difference"),

@@ -12,10 +12,10 @@ import numpy as np
 import nutpie
 import pyarrow
 
-from bayes_judgment.inference.density import Density
-from bayes_judgment.inference.options import SamplerOptions
+from bayes_judgment.inference.bayes.density import Density
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.progress import progress_bar
-from bayes_judgment.inference.warp import Warp
 
 _STATISTICS = {
     "diverging": "diverging",

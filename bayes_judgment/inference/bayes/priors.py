@@ -153,6 +153,10 @@ class Priors(dict[str, Prior]):
             except DataError as error:
                 raise DataError(f"Cannot use {given!r} as the prior {name!r}. {error}") from None
 
+    def as_settings(self) -> dict[str, dict[str, Any]]:
+        """The `priors` setting that gives these, whatever the defaults are."""
+        return {name: {"dist": prior.family} | prior.parameters for name, prior in self.items()}
+
     def describe(self) -> dict[str, str]:
         """Each prior and what it governs, for printing."""
         return {name: f"{prior}: {self.meanings[name]}" for name, prior in self.items()}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from bayes_judgment.inference.priors import Prior
+from bayes_judgment.inference.bayes.priors import Prior
 
 STANDARD_NORMAL = Prior("Normal", (0.0, 1.0))
 
@@ -56,7 +56,7 @@ class Target:
 
     def pymc_model(self) -> Any:
         """Built on request, since a fit whose density is already compiled need not import PyMC."""
-        from bayes_judgment.inference.pymc_model import build_model
+        from bayes_judgment.inference.bayes.pymc_model import build_model
 
         return build_model(self)
 

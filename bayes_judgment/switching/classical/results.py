@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.classical import HELIE_2017, ClassicalFit, Outcome, tally
-from bayes_judgment.bounds.comparison import bic, first_lowest, weights, with_bound
+from bayes_judgment.bounds.classical.base_fit import ClassicalFit, Outcome, tally
+from bayes_judgment.bounds.classical.comparison import bic, first_lowest, weights, with_bound
+from bayes_judgment.bounds.classical.shares import ShareTests
+from bayes_judgment.bounds.fit import HELIE_2017
 from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
-from bayes_judgment.bounds.shares import ShareTests
 from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.report.sections import Plot
-from bayes_judgment.switching import wording
+from bayes_judgment.switching.classical import wording
+from bayes_judgment.switching.classical.search import SearchSettings
 from bayes_judgment.switching.plots import outcomes_by_condition
-from bayes_judgment.switching.search import SearchSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -77,7 +78,7 @@ class IDBMFit(ClassicalFit):
             criteria = np.array([bic(nll, k, found["n"]) for _, k, nll in fits])
             best, support = first_lowest(criteria), weights(criteria)
             rows += [
-                self._who(person)
+                self._people[person]
                 | {"model": name, "k": k, "n": found["n"], "nll": nll, "aic": 2 * (nll + k)}
                 | {"bic": criteria[place], "weight": support[place], "best": place == best}
                 for place, (name, k, nll) in enumerate(fits)
@@ -111,7 +112,7 @@ class IDBMFit(ClassicalFit):
             # Trials with no response belong to the stretch that they follow.
             starts = np.append(np.flatnonzero(session.answered), len(session.answered))
             columns = {
-                **self._who(row.person),
+                **self._people[row.person],
                 "strategy": strategy.name,
                 "system": strategy.system,
                 "first_trial": trials[0] + 1 if row.start else 1,
@@ -134,7 +135,7 @@ class IDBMFit(ClassicalFit):
             whole = bic(self.whole_nll[person], self._k, n)
             rows.append(
                 {
-                    **self._who(person),
+                    **self._people[person],
                     "sequence": " > ".join(used),
                     "switches": len(own) - 1,
                     "switches_between": int((systems[1:] != systems[:-1]).sum()),
@@ -223,7 +224,7 @@ class IDBMFit(ClassicalFit):
         differences = [] if effects is None else wording.differences(effects, name)
         return [*cells, *differences, wording.overall_fit(people)]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         return self._group_tables | {
             "participants": self.participants(),
             "segments": self.segments(),
@@ -261,7 +262,7 @@ class IDBMFit(ClassicalFit):
                 "This search usually gives a false switch to someone who keeps one rule but "
                 "lapses now and then. The Bayesian fit allows for lapses."
             )
-        return notes + wording.unequal_lengths(self.model.trials.lengths)
+        return notes
 
     def methods(self) -> str:
         return wording.methods(self.names, self._settings)

@@ -16,7 +16,7 @@ from bayes_judgment.bounds.strategies import (
     Quadratic,
     Strategy,
 )
-from bayes_judgment.switching import pruning
+from bayes_judgment.switching.classical import pruning
 
 # Lets the compiled search call a strategy's own fit.
 _Callback = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bayes_judgment.inference.chains import Draws, NutpieChains, PyMCChains
-from bayes_judgment.inference.density import Density
-from bayes_judgment.inference.diagnostics import diagnose
-from bayes_judgment.inference.options import SamplerOptions
-from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
+from bayes_judgment.inference.bayes.density import Density
+from bayes_judgment.inference.bayes.diagnostics import diagnose
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.target import Target
+from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.threads import in_threads
-from bayes_judgment.inference.warp import Warp
 
 ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
 _SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
@@ -106,29 +106,27 @@ def sample(
     is_fixed = options.target_accept is not None or least == most
     ladder = [options.target_accept or ACCEPTANCE_LADDER[0]] if is_fixed else ACCEPTANCE_LADDER
     sampler = PyMCChains if options.passed_on else NutpieChains
+    posterior = xr.Dataset()
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
         if retune is not None and rough is not None:
             target = retune(target, rough)
         warp = Warp.none() if rough is None else Warp.fitted(target, rough)
         density, rng = Density.of(target), options.generator(f"chains {attempt}")
-        reporting, parts, done = options.generator("report"), [], 0
+        reporting, done = options.generator("report"), 0
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
             for count in _lengths(least, most):
-                draws = chains.draws(count, "Sampling on" if done else "Sampling")
+                draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
                 diverging = draws.statistics["diverging"]
                 if may_restart and diverging.any():
                     break
-                if not chains.continues:
-                    parts, done = [], 0
                 new = report(target, target.constrain(draws.positions[:, done:]), reporting)
-                parts.append(
-                    new.assign_coords(chain=range(options.chains), draw=range(done, count))
-                )
-                parts, done = [xr.concat(parts, "draw")], count
-                diagnostics = diagnose(parts[0], diverging, options.cores)
-                if diagnostics["converged"] or count == most:
-                    diagnostics["target_accept"] = acceptance
-                    return Run(density, draws, parts[0], diagnostics, options)
+                new = new.assign_coords(chain=range(options.chains), draw=range(done, count))
+                posterior = xr.concat([posterior, new], "draw") if done else new
+                checks = diagnose(posterior, diverging, options.cores)
+                if checks["converged"] or count == most:
+                    checks["target_accept"] = acceptance
+                    return Run(density, draws, posterior, checks, options)
+                done = count if chains.continues else 0
         rough = target.constrain(np.concatenate(draws.positions))
     raise AssertionError("The last attempt always returns.")

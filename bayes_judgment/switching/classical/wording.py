@@ -1,18 +1,17 @@
 """The classical search's results in words."""
 
-import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.classical import SHARE_METHODS
-from bayes_judgment.bounds.comparison import TIE
-from bayes_judgment.switching.search import SearchSettings
+from bayes_judgment.bounds.classical.base_fit import SHARE_METHODS
+from bayes_judgment.bounds.classical.comparison import TIE
+from bayes_judgment.inference.classical import p_in_words
+from bayes_judgment.switching.classical.search import SearchSettings
 
 _MOST_CONTRASTS = 3
 
 CAPTIONS = {
     "conditions": "Means with 95% intervals. kept_from is the trial from which a strategy "
-    "is kept to the end. Someone who ends in another counts as the longest session + 1, "
-    "and "
+    "is kept to the end. Someone who ends in another counts as the longest session + 1, and "
     "is left out of the rows marked if_kept.",
     "participants": "Each person's sequence, with its BIC beside whole-session DBM's.",
     "segments": "Each stretch of trials, with its bound in the data's units.",
@@ -45,7 +44,7 @@ def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
         rows = effects[effects["parameter"] == name].head(_MOST_CONTRASTS).dropna(subset="p_value")
         parts = [
             f"{row.contrast} is {row.mean:.2f} (95% interval {row.low:.2f} to {row.high:.2f}, "
-            f"p {'< 0.001' if row.p_value < 0.001 else f'= {row.p_value:.3f}'})"
+            f"{p_in_words(row.p_value)})"
             for row in rows.itertuples()
         ]
         sentences += [f"In {words}, {'; '.join(parts)}."] if parts else []
@@ -74,14 +73,3 @@ def methods(names: list[str], settings: SearchSettings) -> str:
         "skipped. Conditions were compared on the number of switches, and on the trial from "
         f"which the last strategy was kept, by Welch's t test. {SHARE_METHODS}"
     )
-
-
-def unequal_lengths(lengths: np.ndarray) -> list[str]:
-    """A note, if some sessions give less time to switch than others."""
-    if min(lengths) == max(lengths):
-        return []
-    return [
-        f"Sessions have {min(lengths)} to {max(lengths)} trials. Everyone who does not adopt or "
-        f"keep a strategy counts as trial {max(lengths) + 1}, and a shorter session gives less "
-        "time to switch. If the conditions differ in length, use `keep` to cut them to one length."
-    ]

@@ -4,7 +4,7 @@ import xarray as xr
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from bayes_judgment.inference.diagnostics import diagnose, rhat_and_ess
+from bayes_judgment.inference.bayes.diagnostics import diagnose, rhat_and_ess
 
 
 @pytest.mark.parametrize("length", [201, 1000])

@@ -18,10 +18,10 @@ from numba import types
 from numba.extending import overload
 from nutpie.compile_pymc import CompiledPyMCModel
 
-from bayes_judgment.inference.linking import Kernel
-from bayes_judgment.inference.packing import pack, unpacker
-from bayes_judgment.inference.target import Target
-from bayes_judgment.inference.warp import Warp, carry_back, position_at
+from bayes_judgment.inference.bayes.linking import Kernel
+from bayes_judgment.inference.bayes.packing import pack, unpacker
+from bayes_judgment.inference.bayes.target import Target
+from bayes_judgment.inference.bayes.warp import Warp, carry_back, position_at
 
 _DOUBLES = types.CPointer(types.double)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
@@ -63,7 +63,7 @@ def _compile(target: Target) -> Any:
 
     @overload(own_density, strict=False)
     def only_if_not_on_disk(_position: Any, _packed: Any) -> Any:
-        from bayes_judgment.inference.pymc_model import compile_log_density
+        from bayes_judgment.inference.bayes.pymc_model import compile_log_density
 
         function = compile_log_density(target)
         return lambda position, packed: function(position, packed)

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass
-from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.data import DataError
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.inference.settings import check_level
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -31,8 +30,7 @@ def summarise(draws: np.ndarray, level: float = 0.95, median: bool = False) -> p
 
     With `median`, for tails so long that the draws' mean is erratic, `mean` holds their median.
     """
-    if not (isinstance(level, Real) and 0 < level < 1):
-        raise DataError(f"`level` must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     low, middle, high = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
     return pd.DataFrame(
         {"mean": middle if median else draws.mean(axis=0), "low": low, "high": high}
@@ -130,11 +128,8 @@ class BayesFit(Fit):
         return np.concatenate(self.idata[group][name].to_numpy())
 
     def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Pass every result table through this: it marks those of a fit that has not converged."""
-        if self.converged:
-            return table
         self.warn_unless_converged()
-        return table.assign(converged=False)
+        return super().flagged(table)
 
     def warn_unless_converged(self) -> None:
         if not self.converged:

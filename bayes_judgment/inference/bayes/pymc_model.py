@@ -15,9 +15,9 @@ from pytensor.graph import Apply, Op, graph_replace, rewrite_graph
 from pytensor.graph.traversal import graph_inputs
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
-from bayes_judgment.inference.linking import Kernel
-from bayes_judgment.inference.packing import pack
-from bayes_judgment.inference.target import Target
+from bayes_judgment.inference.bayes.linking import Kernel
+from bayes_judgment.inference.bayes.packing import pack
+from bayes_judgment.inference.bayes.target import Target
 
 _PYMC_NAMES = {"Cauchy": ("alpha", "beta"), "HalfCauchy": ("beta",)}
 

@@ -19,9 +19,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from bayes_judgment.inference.bayes.packing import unpacker
+from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.compiling import package_stamp
-from bayes_judgment.inference.packing import unpacker
-from bayes_judgment.inference.target import Target
 
 _VECTOR = types.float64[::1]
 

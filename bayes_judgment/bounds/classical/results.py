@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.bounds import plots
-from bayes_judgment.bounds.classical import (
-    HELIE_2017,
+from bayes_judgment.bounds.classical.base_fit import (
     MADDOX_1993,
     SHARE_METHODS,
     ClassicalFit,
     Outcome,
     tally,
 )
-from bayes_judgment.bounds.comparison import bic, first_lowest, weights, with_bound
+from bayes_judgment.bounds.classical.comparison import bic, first_lowest, weights, with_bound
+from bayes_judgment.bounds.classical.shares import ShareTests
+from bayes_judgment.bounds.fit import HELIE_2017
 from bayes_judgment.bounds.scale import SIGMA_FLOOR, Scale
 from bayes_judgment.bounds.sessions import Block, Session
-from bayes_judgment.bounds.shares import ShareTests
 from bayes_judgment.bounds.strategies import Strategy
 from bayes_judgment.data import check_names, listing
 from bayes_judgment.report.sections import Plot
@@ -65,12 +65,8 @@ class DBMFit(ClassicalFit):
         return best.dropna(axis="columns", how="all").reset_index(drop=True)
 
     @cached_property
-    def _units(self) -> list[tuple[int, Block]]:
-        return [(i, block) for i, each in enumerate(self.model.sessions) for block in each.blocks]
-
-    @cached_property
     def _bic(self) -> np.ndarray:
-        n = np.array([[len(block.trials)] for _, block in self._units])
+        n = np.array([[len(block.trials)] for _, block in self.model.units])
         return bic(self.nll, np.array([strategy.k for strategy in self.strategies]), n)
 
     @cached_property
@@ -80,12 +76,12 @@ class DBMFit(ClassicalFit):
         numbers |= {"weight": weights(self._bic), "aic_weight": weights(aic)}
         best = first_lowest(self._bic)
         rows = []
-        for unit, (person, block) in enumerate(self._units):
+        for unit, (person, block) in enumerate(self.model.units):
             session = self.model.sessions[person]
             accuracy, said_a = session.accuracy(block.trials), session.said_a(block.trials)
             for place, strategy in enumerate(self.strategies):
                 row = {
-                    **self._who(person),
+                    **self._people[person],
                     **block.label,
                     "model": strategy.name,
                     "system": strategy.system,
@@ -99,7 +95,7 @@ class DBMFit(ClassicalFit):
         return pd.DataFrame(rows)
 
     def _bound(self, unit: int, place: int) -> tuple[Strategy, np.ndarray, Scale]:
-        person, block = self._units[unit]
+        person, block = self.model.units[unit]
         strategy, session = self.strategies[place], self.model.sessions[person]
         scale = block_scale(session, block, strategy, self.options["rescale"])
         return strategy, self.parameters[place][unit], scale
@@ -109,7 +105,7 @@ class DBMFit(ClassicalFit):
         """People × `model.blocks`: the best strategy's place, or -1 for a block not done."""
         column = {block.name: place for place, block in enumerate(self.model.blocks)}
         winners = np.full((len(self.model.sessions), len(column)), -1)
-        for (person, block), best in zip(self._units, first_lowest(self._bic), strict=True):
+        for (person, block), best in zip(self.model.units, first_lowest(self._bic), strict=True):
             winners[person, column[block.name]] = best
         return winners
 
@@ -124,29 +120,29 @@ class DBMFit(ClassicalFit):
     def plot_decision_space(self, participant: Any, strategy: str | None = None) -> "Figure":
         """A person's responses in each block, with the best bound or that of a named strategy."""
         person = self.model.person(participant)
-        units = [unit for unit, (who, _) in enumerate(self._units) if who == person]
+        units = [unit for unit, (who, _) in enumerate(self.model.units) if who == person]
         return plots.decision_spaces([self._panel(unit, strategy) for unit in units])
 
     def _panel(self, unit: int, name: str | None = None) -> plots.Panel:
         if name is not None:
             check_names([name], self.names, "strategy")
         place = int(first_lowest(self._bic[unit])) if name is None else self.names.index(name)
-        person, block = self._units[unit]
+        person, block = self.model.units[unit]
         session = self.model.sessions[person]
         title = f"{session.participant}, {block.name}\n{self.names[place]}"
         return plots.Panel(title, session, block.trials, *self._bound(unit, place))
 
     def plot_strategies(self) -> "Figure":
         """A map of each person's best strategy in each block."""
-        return plots.strategy_map(self.model, list(self._winners), self.names, *self._block_axis())
+        return plots.strategy_map(
+            self.model, list(self._winners), self.names, *self.model.block_axis
+        )
 
     def plot_shares(self) -> "Figure":
         """The share of people whom each strategy fits best, by block and condition."""
-        return plots.share_bars(self.model.design, self._winners, self.names, *self._block_axis())
-
-    def _block_axis(self) -> tuple[str, list[str]]:
-        ticks = [", ".join(map(str, block.label.values())) for block in self.model.blocks]
-        return ", ".join(self.model.block_columns), ticks
+        return plots.share_bars(
+            self.model.design, self._winners, self.names, *self.model.block_axis
+        )
 
     def answer(self) -> list[str]:
         last = self._winners[:, -1]
@@ -157,7 +153,7 @@ class DBMFit(ClassicalFit):
             if len(winners := last[inside & (last >= 0)])
         ]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
         return self._group_tables | {"participants": self.participants(), "models": self.models()}
 
     def captions(self) -> dict[str, str]:
@@ -183,17 +179,17 @@ class DBMFit(ClassicalFit):
         ]
 
     def notes(self) -> list[str]:
-        notes = self.model.data_notes()
-        few = [person for person, block in self._units if len(block.trials) < _FEW_RESPONSES]
+        notes, blocks = self.model.data_notes(), len(self.model.units)
+        few = [person for person, block in self.model.units if len(block.trials) < _FEW_RESPONSES]
         if few:
             notes.append(
-                f"{len(few)} of {len(self._units)} blocks have under {_FEW_RESPONSES} responses, "
+                f"{len(few)} of {blocks} blocks have under {_FEW_RESPONSES} responses, "
                 "which is few for telling strategies apart. They belong to "
                 f"{listing(self.model.trials.ids[person] for person in dict.fromkeys(few))}."
             )
         if close := int((weights(self._bic).max(axis=1) < _CLEAR_WEIGHT).sum()):
             notes.append(
-                f"In {close} of {len(self._units)} blocks the best model's BIC weight is under "
+                f"In {close} of {blocks} blocks the best model's BIC weight is under "
                 f"{_CLEAR_WEIGHT}, so another strategy fits nearly as well."
             )
         return notes

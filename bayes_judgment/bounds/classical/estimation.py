@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayes_judgment.bounds.results import DBMFit, block_scale
-from bayes_judgment.bounds.sessions import Block, Session
+from bayes_judgment.bounds.classical.results import DBMFit, block_scale
+from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import BestFit
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.threads import in_threads
@@ -26,16 +26,15 @@ def fit_blocks(
     limit = np.inf if z_limit is None else float(z_limit)
     strategies = model.strategies_for("mle")
 
-    def fit_block(unit: tuple[Session, Block]) -> list[BestFit]:
-        session, block = unit
+    def fit_block(unit: tuple[int, Block]) -> list[BestFit]:
+        session, block = model.sessions[unit[0]], unit[1]
         stimuli, said_a = session.stimuli[block.trials], session.said_a(block.trials)
         return [
             each.fit(each.view(stimuli, block_scale(session, block, each, rescale)), said_a, limit)
             for each in strategies
         ]
 
-    units = [(session, block) for session in model.sessions for block in session.blocks]
-    fits = in_threads(fit_block, units, "Fitting blocks", cores, progressbar)
+    fits = in_threads(fit_block, model.units, "Fitting blocks", cores, progressbar)
     return DBMFit(
         model=model,
         options={"z_limit": None if np.isinf(limit) else limit, "rescale": rescale},

@@ -1,12 +1,12 @@
 """Information criteria, and a fitted bound as a row of a table."""
 
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.strategies.base import renamed
 
 #: BICs this close to the smallest are tied.
 TIE = 1e-6
@@ -41,8 +41,3 @@ def with_bound(
         return row | {"bound": f"always {'A' if said_a[0] else 'B'}"}
     row = row | {"bound": strategy.describe(parameters, scale)}
     return row | renamed(strategy.values(parameters, scale), strategy, row)
-
-
-def renamed[T](values: dict[str, T], strategy: Strategy, taken: Container[str]) -> dict[str, T]:
-    """A parameter named like another column, such as `weight`, gets its strategy's name first."""
-    return {f"{strategy.name}_{name}" if name in taken else name: v for name, v in values.items()}

@@ -1,0 +1,1 @@
+"""What the Bayesian fits share: priors, the compiled density, sampling and Bayes factors."""
