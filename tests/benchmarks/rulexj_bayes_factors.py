@@ -13,16 +13,20 @@ import bayes_judgment as bj
 
 FIRST_SEED = 7000
 REFERENCE_DRAWS = 5000
-# Each condition's mean α, and the SD of the effect's prior.
+PRECISE, AS_IN_THE_PAPER = {"people": 12, "sigma": 2.0}, {"people": 30, "sigma": 7.0}
+# Each condition's mean α, the SD of the effect's prior, and the study.
 CASES = [
-    ((0.5, 0.5, 0.5), 2.0),
-    ((0.5, 0.5), 8.0),
-    ((0.5, 0.5), 1.0),
-    ((0.45, 0.6), 1.0),
-    ((0.4, 0.65), 1.0),
-    ((0.35, 0.7), 0.5),
-    ((0.35, 0.7), 1.0),
-    ((0.3, 0.5, 0.7), 1.0),
+    ((0.5, 0.5, 0.5), 2.0, PRECISE),
+    ((0.5, 0.5), 8.0, PRECISE),
+    ((0.5, 0.5), 1.0, PRECISE),
+    ((0.45, 0.6), 1.0, PRECISE),
+    ((0.4, 0.65), 1.0, PRECISE),
+    ((0.35, 0.7), 0.5, PRECISE),
+    ((0.35, 0.7), 1.0, PRECISE),
+    ((0.3, 0.5, 0.7), 1.0, PRECISE),
+    ((0.5, 0.5, 0.5), 4.0, PRECISE),
+    ((0.4, 0.7), 1.0, AS_IN_THE_PAPER),
+    ((0.4, 0.7), 1.0, AS_IN_THE_PAPER),
 ]
 
 
@@ -42,9 +46,9 @@ def reference(fit, prior_sd):
 
 
 if __name__ == "__main__":
-    for seed, (means, prior_sd) in enumerate(CASES, start=FIRST_SEED):
+    for seed, (means, prior_sd, size) in enumerate(CASES, start=FIRST_SEED):
         alpha = dict(zip("abc", means, strict=False))
-        simulation = bj.simulate_judgments(people=12, alpha=alpha, sigma=2.0, random_seed=seed)
+        simulation = bj.simulate_judgments(alpha=alpha, random_seed=seed, **size)
         model = simulation.model(priors={"alpha_difference": {"sigma": prior_sd}})
         ours = model.fit(random_seed=seed, predictive=False, cores=1).terms().iloc[0]
         long = model.fit(random_seed=seed + 100, draws=REFERENCE_DRAWS, predictive=False, cores=1)

@@ -25,6 +25,8 @@ from tests.benchmarks.rulexj_cases import study
 
 HERE = Path(__file__).parent
 SEED = 8000
+OUR_FITS = 3
+JAGS_ITERATIONS = 12_000  # in each of four chains
 
 
 def jags_data(layout):
@@ -131,16 +133,14 @@ def speed():
     models = {"paper": study(7.0, SEED).model(), "Seitz": bj.datasets.get("seitz2025").model()}
     for name, model in models.items():
         model.fit(random_seed=0, draws=10, tune=10, predictive=False, cores=1)
-        started = time.process_time()
-        fit = model.fit(random_seed=SEED, predictive=False, cores=1)
-        seconds, ess = time.process_time() - started, fit.diagnostics()["min_ess"]
-        print(f"{name}: ESS {ess:.0f} in {seconds:.1f} s, R-hat {fit.checks['max_rhat']:.3f}")
-        baselines = {
-            "same model": (800, None),
-            "uncoupled": (2000, fit.pooled("alpha_mean").mean(0)),
-        }
-        for baseline, (iterations, fixed_alpha) in baselines.items():
-            draws, _, their_seconds = run_jags(Layout.of(model), iterations, fixed_alpha)
+        started, seeds = time.process_time(), range(SEED, SEED + OUR_FITS)
+        fits = [model.fit(random_seed=seed, predictive=False, cores=1) for seed in seeds]
+        seconds, ess = time.process_time() - started, sum(fit.checks["min_ess"] for fit in fits)
+        worst = max(fit.checks["max_rhat"] for fit in fits)
+        print(f"{name}: ESS {ess:.0f} in {seconds:.1f} s, R-hat {worst:.3f}")
+        baselines = {"same model": None, "uncoupled": fits[0].pooled("alpha_mean").mean(0)}
+        for baseline, fixed_alpha in baselines.items():
+            draws, _, their_seconds = run_jags(Layout.of(model), JAGS_ITERATIONS, fixed_alpha)
             rhat, their_ess = rhat_and_ess(np.array(list(draws.values())))
             ratio = ess / seconds / (their_ess.min() / their_seconds)
             print(

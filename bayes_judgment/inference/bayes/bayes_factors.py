@@ -74,11 +74,14 @@ def _relative_error(values: np.ndarray) -> float:
     return float(np.std(means, ddof=1) / math.sqrt(len(means)) / values.mean())
 
 
-def _bridge(run: Run, slide: _Slide, from_posterior: np.ndarray) -> tuple[float, float]:
-    lifted = run.null_positions(slide.null)
-    effects = slide.normal.rvs(len(lifted), run.options.generator("bridge"))
-    lifted += effects.reshape(len(lifted), -1) @ slide.slopes
-    from_null = slide.log_ratio(run, lifted, run.log_density(lifted))
+def _bridge(run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray) -> tuple[float, float]:
+    """Each draw of the null model is lifted along every slide."""
+    on_null, rng, ratios = run.null_positions(slides[0].null), run.options.generator("bridge"), []
+    for slide in slides:
+        effects = slide.normal.rvs(len(on_null), rng).reshape(len(on_null), -1)
+        lifted = on_null + effects @ slide.slopes
+        ratios.append(slide.log_ratio(run, lifted, run.log_density(lifted)))
+    from_null = np.column_stack(ratios).ravel()
     odds = math.log(len(from_null) / len(from_posterior))
 
     def shares(estimate: float) -> tuple[np.ndarray, np.ndarray]:
@@ -115,11 +118,9 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
         error = _relative_error(np.exp(terms - estimate))
         if error < _GOOD_ENOUGH * math.sqrt(wanted / _MANY_DRAWS):
             return estimate, error
-        if error * math.sqrt(wanted / _MANY_DRAWS) > _GOOD_ENOUGH and run.diagnostics["converged"]:
-            break  # more of these draws would not do
     if not run.diagnostics["converged"]:
         return estimate, error
-    return _bridge(run, slides[0], terms[: len(halves[0][::step])])
+    return _bridge(run, slides, terms)
 
 
 def bayes_factor(run: Run, blocks: Sequence[str], rows: np.ndarray) -> tuple[float, float, bool]:
