@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from statistics import median
 
 FIRST_SEED = 9000
 PROGRAM = """
@@ -47,8 +48,8 @@ def seitz():
 
 def scaling():
     timed("60 people, first run", SIMULATED.format(30, FIRST_SEED), FIRST_SEED)
-    seeds = range(FIRST_SEED + 1, FIRST_SEED + 4)
-    few = sorted(timed("60 people", SIMULATED.format(30, seed), seed) for seed in seeds)[1]
+    seeds = range(FIRST_SEED + 1, FIRST_SEED + 10)
+    few = median(timed("60 people", SIMULATED.format(30, seed), seed) for seed in seeds)
     many = timed("600 people", SIMULATED.format(300, FIRST_SEED), FIRST_SEED)
     print(f"Ten times the people take {many / few:.1f} times the median time.")
 
