@@ -176,7 +176,7 @@ def test_prior_draws_follow_the_priors():
     prior = draws.reported(layout, target, target.prior_draws(3000, rng)[None], rng)
     parameters = draws.unit_parameters(layout.model.study, layout.model.variant, prior)
     slope = parameters.w[:, 0, 0] * layout.scaling.cue_spread[0] / layout.scaling.spread
-    variance = 1 + priors.WEIGHTS.effect**2 / 4 + priors.WEIGHTS.sd**2
+    variance = 1 + priors.WEIGHTS.effect**2 / 4 + priors.WEIGHTS.sd.distribution.moment(2)
     assert slope.var() == pytest.approx(variance, rel=0.1)
     # A person's α averages to the population mean that is reported for their condition.
     gap = parameters.alpha[:, 0] - prior["alpha_mean"][0, :, 0].to_numpy()
