@@ -67,7 +67,12 @@ def binning(study):
     from bayes_judgment.switching.bayes.recursion import forward
 
     switching = study.switching
-    run = sample(study.target, switching.report, study.options, rough=study.rough)
+    run = sample(
+        study.target,
+        lambda _target, theta, _rng: switching.report(theta),
+        study.options,
+        rough=study.rough,
+    )
     parameters = switching.parameters(np.concatenate(run.theta))
     people, claimed = retrace_all(study, parameters, np.array([0]))
     posterior = run.posterior.merge(group_outcomes(study, parameters, people))

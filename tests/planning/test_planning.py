@@ -152,7 +152,10 @@ def test_a_delayed_switch_is_recovered(method):
     results = planning.run(design, **SMALL | {"effects": 80, "replications": 2, "method": method})
     assert results.power()["failed"].tolist() == [0]
     assert results.power()["conclusive"].equals(results.power()["detected"])
-    assert results.power()["conclusive"].tolist() == [1] or method == "mle"
+    if method == "bayes":
+        assert results.power()["conclusive"].tolist() == [1]
+    else:
+        assert results.replications()["p_value"].notna().all()
     recovery = results.recovery().query("parameter == @design.target")
     assert len(recovery) == 3
     assert recovery.set_index("level").loc["participant", "rmse"] < 20
