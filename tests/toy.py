@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bayes_judgment.data import select_trials, trial_columns
+from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Plot
@@ -19,12 +20,12 @@ class Means(Model):
     kind = "dbm"
     title = "Means"
 
-    def __init__(self, data, *, participant="subj", drop=None, extra=None, **reading):
+    def __init__(self, data, *, participant="subj", drop=None, extra=None, priors=None, **reading):
         table = self.read("data", [*trial_columns(participant, drop=drop), "y"])
         self.trials = select_trials(table, participant, drop=drop)
 
     def priors_in_use(self):
-        return {}
+        return Priors({}, None)
 
     def describe(self):
         return {"Priors": {"mean": "flat"}}

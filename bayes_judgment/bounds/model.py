@@ -140,7 +140,7 @@ class DBM(CategorizationModel):
         return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
 
     def describe(self) -> Facts:
-        sizes = [len(block.trials) for session in self.sessions for block in session.blocks]
+        sizes = [len(block.trials) for _, block in self.units]
         each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
         return blocks | super().describe()

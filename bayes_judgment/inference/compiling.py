@@ -22,6 +22,14 @@ def package_stamp() -> bytes:
     return sha256(b"".join(path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))).digest()
 
 
+def for_arguments_like(function: Any, *examples: Any) -> Any:
+    """A compiled function that no longer checks its arguments, which must have these types.
+
+    Finding the type of a large named tuple takes longer than a kernel does.
+    """
+    return function.compile(tuple(map(numba.typeof, examples)))
+
+
 class _WholePackage:
     @classmethod
     def from_function(cls, function: Any, file: str) -> Any:

@@ -47,8 +47,8 @@ def save_fit(fit: "Fit", path: Path) -> Path:
     arrays: dict[str, np.ndarray] = {}
     arguments = fit.model.arguments
     # A loaded fit must state the priors that it was made with, even if the defaults have changed.
-    if fit.method == "bayes" and (priors := fit.model.priors_in_use()):
-        arguments = arguments | {"priors": priors.as_settings()}
+    if fit.method == "bayes":
+        arguments = arguments | {"priors": fit.model.priors_in_use().as_settings()}
     record = pack({"model": arguments, "fit": results}, arrays)
     # As an array, the record gets a checksum like all the others.
     arrays["record"] = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)

@@ -1,11 +1,9 @@
-"""A PyMC model's log density, compiled once for each shape and handed to nutpie."""
+"""A PyMC model's log density, compiled once for each shape, as a callback for nutpie."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from types import FunctionType
@@ -16,24 +14,14 @@ import numpy as np
 from cachetools import LRUCache, cached
 from numba import types
 from numba.extending import overload
-from nutpie.compile_pymc import CompiledPyMCModel
 
 from bayes_judgment.inference.bayes.linking import Kernel
 from bayes_judgment.inference.bayes.packing import pack, unpacker
 from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.bayes.warp import Warp, carry_back, position_at
 
-_DOUBLES = types.CPointer(types.double)
+DOUBLES = types.CPointer(types.double)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
-
-
-@numba.cfunc(types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr), cache=True)
-def _store_position(size: int, _size: int, position: Any, stored: Any, _data: Any) -> int:
-    for i in range(size):
-        stored[i] = position[i]
-    return 0
-
-
 _unpack = unpacker(numba.typeof((np.zeros(0, np.int64), Warp.none())))
 
 
@@ -74,7 +62,7 @@ def _compile(target: Target) -> Any:
     identity = repr((_structure(target), version("pymc"), version("pytensor")))
     callback.__qualname__ = f"callback_{sha256(identity.encode()).hexdigest()[:24]}"
     Kernel.of(target).link()
-    signature = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+    signature = types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr)
     return numba.cfunc(signature, cache=True)(callback)
 
 
@@ -93,10 +81,6 @@ class Density:
         """What the callback reads."""
         return pack((pack(self.target.data), warp))
 
-    @cached_property
-    def _unwarped(self) -> np.ndarray:
-        return self.packed(Warp.none())
-
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The log density of each row."""
         call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)(
@@ -104,29 +88,9 @@ class Density:
         )
         size, values = self.target.size, np.empty(len(positions))
         position, slopes, logp = np.empty(size), np.empty(size), np.empty(1)
-        data = self._unwarped  # held here, since another thread may replace the cached one
+        data = self.packed(Warp.none())
         addresses = [array.ctypes.data for array in (position, slopes, logp, data)]
         for i, row in enumerate(positions):
             position[:] = row
             values[i] = -np.inf if call(size, *addresses) else logp[0]
         return values
-
-    def for_nutpie(self, start: Callable[[Any], np.ndarray], data: np.ndarray) -> CompiledPyMCModel:
-        """`data` comes from `packed`."""
-        size = self.target.size
-        return CompiledPyMCModel(
-            dims={},
-            compiled_logp_func=self.callback,
-            compiled_expand_func=_store_position,
-            initial_point_func=start,
-            shared_data={},
-            shared_var_keys={},
-            user_data=data,
-            n_expanded=size,
-            shape_info=(["position"], [slice(0, size)], [(size,)]),
-            logp_func=None,
-            expand_func=None,
-            _n_dim=size,
-            _shapes={"position": (size,)},
-            _coords={},
-        )

@@ -84,9 +84,13 @@ def pilot(target: Target, options: SamplerOptions) -> np.ndarray:
     )
 
 
-def _lengths(least: int, most: int) -> list[int]:
-    """Where the chains stop for a check: 1, 1.5, 2, 3, 4, 6, ... times the least, and the most."""
-    steps = [least * 2**power * half // 2 for power in range(most.bit_length()) for half in (2, 3)]
+def _lengths(least: int, most: int, continues: bool) -> list[int]:
+    """Where the chains stop for a check: 1, 1.5, 2, 3, 4, 6, ... times the least, and the most.
+
+    Chains that must start anew each time only double.
+    """
+    halves = (2, 3) if continues else (2,)
+    steps = [least * 2**power * half // 2 for power in range(most.bit_length()) for half in halves]
     return [*(step for step in steps if step < most), most]
 
 
@@ -115,7 +119,7 @@ def sample(
         density, rng = Density.of(target), options.generator(f"chains {attempt}")
         reporting, done = options.generator("report"), 0
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
-            for count in _lengths(least, most):
+            for count in _lengths(least, most, chains.continues):
                 draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
                 diverging = draws.statistics["diverging"]
                 if may_restart and diverging.any():

@@ -11,6 +11,7 @@ from scipy.special import ndtr, softmax
 
 from bayes_judgment.inference.bayes.posterior import contrast_draws
 from bayes_judgment.inference.bayes.target import Target
+from bayes_judgment.inference.compiling import for_arguments_like
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.bayes import packed, priors
 from bayes_judgment.rulexj.bayes.kernel import arrays
@@ -50,8 +51,9 @@ def _unit_draws(
     drawn = {f: np.empty((len(theta), shape[1], len(rows))) for f, rows in layers.items()}
     weights = np.empty((len(theta), *shape[::-1]))
     slopes = np.empty((len(theta), shape[0], data.n_cells))
+    unit_values = for_arguments_like(layout.kernels.unit_values, theta[0], np.empty(shape), data)
     for i, row in enumerate(theta):
-        *_, value, w, slopes[i] = layout.kernels.unit_values(row, rng.standard_normal(shape), data)
+        *_, value, w, slopes[i] = unit_values(row, rng.standard_normal(shape), data)
         weights[i] = w.T
         for family, rows in layers.items():
             drawn[family][i] = value[rows].T
