@@ -35,7 +35,7 @@ def jags_data(layout):
     assert not layout.perfect.memory.any()
     order = np.lexsort((data.cell, is_perfect))
     memory, probes, cell = data.memory, data.probes, data.cell[order][: (~is_perfect).sum()]
-    steps = memory.distance[:, :, 0].round()
+    steps = np.broadcast_to(memory.distance[:, :, 0], memory.members.shape).round()
     at_distance = steps[..., None] == np.arange(steps.max() + 1)
     spare = probes.n_trials - (probes.weight > 0).sum(axis=0)
     by_person = {

@@ -12,7 +12,8 @@ import tempfile
 import time
 from statistics import median
 
-FIRST_SEED = 9000
+FIRST_SEED = 9100
+DATA_SETS = 20
 PROGRAM = """
 import resource
 import bayes_judgment as bj
@@ -23,6 +24,7 @@ print(
     f"alpha {{means}}, R-hat {{checks['max_rhat']:.4f}}, ESS {{checks['min_ess']:.0f}},",
     f"{{checks['divergences']}} divergences, {{checks['draws']}} draws,",
     f"{{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f}} GB",
+    flush=True,
 )
 """
 SEITZ = "bj.datasets.get('seitz2025').model()"
@@ -32,9 +34,13 @@ SIMULATED = "bj.simulate_judgments(people={}, alpha=dict(a=0.4, b=0.7), random_s
 def timed(label, model, seed, **environment):
     command = [sys.executable, "-c", PROGRAM.format(model=model, seed=seed)]
     started = time.perf_counter()
-    output = subprocess.check_output(command, env=os.environ | environment, text=True)
-    seconds = time.perf_counter() - started
-    print(f"{label}: {seconds:.1f} s, {output.strip()}", flush=True)
+    with subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        output, seconds = process.stdout.readline(), time.perf_counter() - started
+    assert process.returncode == 0
+    to_exit = time.perf_counter() - started
+    print(f"{label}: {seconds:.1f} s ({to_exit:.1f} to the exit), {output.strip()}", flush=True)
     return seconds
 
 
@@ -48,10 +54,11 @@ def seitz():
 
 def scaling():
     timed("60 people, first run", SIMULATED.format(30, FIRST_SEED), FIRST_SEED)
-    seeds = range(FIRST_SEED + 1, FIRST_SEED + 10)
+    seeds = range(FIRST_SEED + 1, FIRST_SEED + 1 + DATA_SETS)
     few = median(timed("60 people", SIMULATED.format(30, seed), seed) for seed in seeds)
-    many = timed("600 people", SIMULATED.format(300, FIRST_SEED), FIRST_SEED)
-    print(f"Ten times the people take {many / few:.1f} times the median time.")
+    timed("600 people, first run", SIMULATED.format(300, FIRST_SEED), FIRST_SEED)
+    many = max(timed("600 people", SIMULATED.format(300, seed), seed) for seed in seeds[:2])
+    print(f"Ten times the people take at most {many / few:.1f} times the median time.")
 
 
 if __name__ == "__main__":

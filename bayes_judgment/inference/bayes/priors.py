@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, Literal
 
@@ -54,7 +55,7 @@ class Prior:
     def parameters(self) -> dict[str, float]:
         return dict(zip(_FAMILIES[self.family].parameters, self.values, strict=True))
 
-    @property
+    @cached_property
     def distribution(self) -> Any:
         """The frozen SciPy distribution."""
         from scipy import stats

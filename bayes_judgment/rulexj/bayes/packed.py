@@ -42,6 +42,23 @@ def _merged(distance: Floats, criterion: Floats) -> tuple[Floats, Floats, Floats
     return merged[..., None], count, total / np.maximum(count, 1)
 
 
+def _on_shared_distances(memory: Memory) -> Memory:
+    """The same entries for every probe, if few distances occur, as with binary cues.
+
+    The kernel then finds each similarity once for all probes.
+    """
+    n_probes, n_entries, n_units = memory.members.shape
+    levels = np.unique(memory.distance)
+    if len(levels) > 1.5 * n_entries + 1:
+        return memory
+    probe, _, unit = filled = np.nonzero(memory.members)
+    places = (probe, np.searchsorted(levels, memory.distance[:, :, 0][filled]), unit)
+    members, criterion = np.zeros((2, n_probes, len(levels), n_units))
+    members[places], criterion[places] = memory.members[filled], memory.criterion[filled]
+    distance = np.tile(levels[:, None, None], (1, 1, 1, n_units))
+    return memory._replace(distance=distance, members=members, criterion=criterion)
+
+
 def memory_arrays(study: Study, variant: Variant, scaling: Scaling) -> Memory:
     n_units, n_probes, n_cues = len(study.units), _place(study).max() + 1, len(study.cues)
     is_equal = variant.attention == "equal"
@@ -76,7 +93,8 @@ def memory_arrays(study: Study, variant: Variant, scaling: Scaling) -> Memory:
         distances[:probes, :entries, :, units] = distance[..., None]
         counts[:probes, :entries, units] = count[..., None]
         criteria[:probes, :entries, units] = criterion[..., None]
-    return Memory(distances, counts, criteria, attention_basis(n_cues), float(variant.s_max))
+    memory = Memory(distances, counts, criteria, attention_basis(n_cues), float(variant.s_max))
+    return _on_shared_distances(memory) if is_equal else memory
 
 
 def attention_basis(n_cues: int) -> Floats:

@@ -86,11 +86,11 @@ def test_threads_give_the_density_that_the_chains_saw():
     assert result.log_density(positions[:3]) == pytest.approx(lp[:3])
 
 
-def test_a_later_process_needs_no_pymc_and_draws_the_same(tmp_path):
+def test_a_later_process_needs_no_pymc_or_arviz_and_draws_the_same(tmp_path):
     program = (
         "import sys; from tests.inference.bayes.test_sampling import run, Prior; "
         "print(run(draws=20, prior=Prior('Normal', (0, {}))).theta.sum(), "
-        "'pymc' in sys.modules)"
+        "'pymc' in sys.modules or 'arviz' in sys.modules)"
     )
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, again, other_prior = (
@@ -118,6 +118,15 @@ def test_sampling_stops_at_its_limit():
 
     checks = run(report=disagreeing, max_draws=1500).diagnostics
     assert (checks["draws"], checks["converged"]) == (1500, False)
+
+
+def test_nutpie_itself_still_works_after_a_fit():
+    program = (
+        "from tests.inference.bayes.test_sampling import run; run(draws=20); "
+        "print(run(draws=20, chains=1, nuts_sampler='nutpie').theta.shape[1])"
+    )
+    output = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
+    assert output.split()[-1] == "20"
 
 
 def test_other_options_reach_pm_sample():

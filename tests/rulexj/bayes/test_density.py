@@ -121,15 +121,25 @@ def plain_density_in_raw_coordinates(layout, target, theta):
     return joint + np.linalg.slogdet((up - down) / 2e-6)[1] - stats.norm.logpdf(theta[raw]).sum()
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_density_equals_the_plain_model_up_to_a_constant(name):
-    layout = sampling_weights(small_layout(**VARIANTS[name]))
-    target = tuned(layout)
+def assert_plain_density(layout, target):
     first, second = (
         value(target, theta) - plain_density_in_raw_coordinates(layout, target, theta)
         for theta in scattered(target, 2, seed=2)
     )
     assert first == pytest.approx(second, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_density_equals_the_plain_model_up_to_a_constant(name):
+    layout = sampling_weights(small_layout(**VARIANTS[name]))
+    assert_plain_density(layout, tuned(layout))
+
+
+def test_binary_cues_share_their_distances_and_keep_the_plain_density():
+    layout = sampling_weights(Layout.of(bj.simulate_judgments(people=3, random_seed=1).model()))
+    target = tuned(layout)
+    assert len(target.data.memory.distance) == 1 < len(small_layout().target.data.memory.distance)
+    assert_plain_density(layout, target)
 
 
 @pytest.mark.parametrize("name", ["blend", "rule", "exemplar", "within"])

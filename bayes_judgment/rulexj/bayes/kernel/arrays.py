@@ -11,7 +11,7 @@ from bayes_judgment.rulexj.variant import CHOICES
 # No fast maths: it rounds differently when code comes from the cache, which would change the draws.
 _SETTINGS: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy"}
 compiled = njit(**_SETTINGS)
-internal = njit(**_SETTINGS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+internal = njit(**_SETTINGS, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 # A layer is one quantity with a formula. The weights follow, and then the attention contrasts.
 ALPHA, S, SIGMA, RECALL, PERFECT_RULE, PERFECT_MEMORY, WEIGHTS = range(7)
@@ -51,7 +51,10 @@ class Hierarchy(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """Each probe's exemplars. With equal attention, those at one distance form a single entry."""
+    """Each probe's exemplars. With equal attention, those at one distance form a single entry.
+
+    Where the entries of all probes lie at the same distances, `distance` has one probe for all.
+    """
 
     distance: np.ndarray  # (probe, entry, cue, unit); with equal attention one "cue", nearest first
     members: np.ndarray  # (probe, entry, unit)

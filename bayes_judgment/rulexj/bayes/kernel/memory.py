@@ -29,22 +29,27 @@ def equal_attention(memory: Memory, layers: Layers) -> tuple[np.ndarray, np.ndar
     n_probes, n_entries, n_units = memory.members.shape
     judgment, slope = np.empty((n_probes, n_units)), np.empty((n_probes, n_units))
     rate, mass, reach = np.empty(n_units), np.empty(n_units), np.empty(n_units)
+    distance, decay = np.empty((n_entries, n_units)), np.empty((n_entries, n_units))
     for u in range(n_units):
         rate[u] = -math.log(memory.s_max * layers.value[S, u])
     for j in range(n_probes):
+        if j < len(memory.distance):
+            for e in range(1, n_entries):
+                for u in range(n_units):
+                    distance[e, u] = memory.distance[j, e, 0, u]
+                    decay[e, u] = _decay(rate[u] * distance[e, u])
         for u in range(n_units):
             mass[u] = memory.members[j, 0, u]
             judgment[j, u] = mass[u] * memory.criterion[j, 0, u]
             reach[u] = slope[j, u] = 0.0
         for e in range(1, n_entries):
             for u in range(n_units):
-                distance = memory.distance[j, e, 0, u]
-                similarity = memory.members[j, e, u] * _decay(rate[u] * distance)
+                similarity = memory.members[j, e, u] * decay[e, u]
                 weighted = similarity * memory.criterion[j, e, u]
                 mass[u] += similarity
-                reach[u] += similarity * distance
+                reach[u] += similarity * distance[e, u]
                 judgment[j, u] += weighted
-                slope[j, u] += weighted * distance
+                slope[j, u] += weighted * distance[e, u]
         for u in range(n_units):
             scale = 1.0 / (mass[u] * layers.value[S, u])
             judgment[j, u] *= scale * layers.value[S, u]
