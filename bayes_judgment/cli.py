@@ -82,7 +82,9 @@ def plan(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
-    overwrite: Overwrite = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Discard the folder's study instead of resuming it.")
+    ] = False,
 ) -> None:
     """Simulate a design's power and recovery. Run it again to resume."""
     from bayes_judgment.studies.plan_file import on_cluster, run_plan

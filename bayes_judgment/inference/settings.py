@@ -86,6 +86,13 @@ def check_settings(model_class: type, names: Iterable[str]) -> None:
     check_names(names, valid, f"{model_class.__name__} setting")
 
 
+def check_numbers(**values: Any) -> None:
+    """Refuse the first of these settings that is not one finite number."""
+    for name, value in values.items():
+        if isinstance(value, bool) or not (isinstance(value, Real) and np.isfinite(float(value))):
+            raise DataError(f"`{name}` takes one number, not {value!r}.")
+
+
 def check_level(level: Any) -> None:
     """Refuse what cannot be an interval's probability."""
     if not (isinstance(level, Real) and 0 < float(level) < 1):

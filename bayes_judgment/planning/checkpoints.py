@@ -1,7 +1,7 @@
 """Finished replications on disk, so that a killed study can resume."""
 
 import json
-import shutil
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -16,48 +16,73 @@ from bayes_judgment.report.files import check_writable, replacing
 
 
 class Checkpoints:
-    """One small file per replication, beside a record of the plan that they belong to."""
+    """One small file per replication, beside a record of the plan that they belong to.
+
+    With `overwrite`, an earlier study stays until a new fit has succeeded, so that a mistake in
+    the new plan costs nothing.
+    """
 
     def __init__(self, folder: Path, plan: Plan, overwrite: bool) -> None:
         self._folder = folder / "replications"
-        record = self._folder / "plan.json"
-        current = as_data(plan) | {"version": bayes_judgment.__version__}
-        if record.is_file() and overwrite:
-            shutil.rmtree(self._folder)
-        elif record.is_file() and any(self._folder.glob("effect*.json")):
-            earlier = json.loads(record.read_text(encoding="utf-8"))
-            changed = [key for key in current if _text(current[key]) != _text(earlier.get(key))]
-            if changed:
-                raise DataError(
-                    f"{folder} holds a study that differs in {listing(changed)}. Choose another "
-                    "folder, or start afresh with overwrite=True (--overwrite)."
-                )
-        elif not record.is_file() and any(self._folder.glob("[!.]*")):
+        self._record = self._folder / "plan.json"
+        self._plan = _as_data(plan) | {"version": bayes_judgment.__version__}
+        self._holds_earlier = self._record.is_file() and overwrite
+        self._unwritten: dict[Replication, dict[str, Any]] = {}
+        if not self._record.is_file() and any(self._folder.glob("[!.]*")):
             raise DataError(f"{self._folder} holds other files. Choose another folder.")
+        resumes = not overwrite and any(self._folder.glob("effect*.json"))
+        if resumes and (changed := list(_differences(self._plan, _read(self._record)))):
+            raise DataError(
+                f"{folder} holds a study that differs in {listing(changed)}. Choose another "
+                "folder, or discard that study with overwrite=True (--overwrite)."
+            )
         check_writable(self._folder)
-        _write(record, current)
+        if not self._holds_earlier:
+            _write(self._record, self._plan)
 
     def get(self, which: Replication) -> dict[str, Any] | None:
         """A finished replication's record."""
         path = self._folder / f"{which.name}.json"
-        return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else None
+        return _read(path) if path.is_file() and not self._holds_earlier else None
 
     def put(self, which: Replication, record: dict[str, Any]) -> None:
         """Keep a replication's record."""
-        _write(self._folder / f"{which.name}.json", record)
+        self._unwritten[which] = record
+        if self._holds_earlier:
+            if record["failure"]:
+                return
+            for path in self._folder.glob("effect*.json"):
+                path.unlink()
+            _write(self._record, self._plan)
+            self._holds_earlier = False
+        while self._unwritten:
+            which, record = self._unwritten.popitem()
+            _write(self._folder / f"{which.name}.json", record)
 
 
-def as_data(value: Any) -> Any:
+def _as_data(value: Any) -> Any:
     """A plan or a design as plain data."""
     if isinstance(value, pd.DataFrame):
         return plain(value.to_dict("list"))
     if is_dataclass(value):
-        return {each.name: as_data(getattr(value, each.name)) for each in fields(value)}
-    return [as_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)
+        return {each.name: _as_data(getattr(value, each.name)) for each in fields(value)}
+    return [_as_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)
 
 
-def _text(data: Any) -> str:
-    return json.dumps(data, sort_keys=True)
+def _differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
+    """The settings that differ, by names such as "design.simulation.sigma"."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in ours | theirs:
+            yield from _differences(ours.get(key, ...), theirs.get(key, ...), f"{path}.{key}")
+    elif ours != theirs:
+        yield path.removeprefix(".")
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        raise DataError(f"{path} is damaged. Delete it, and run again.") from None
 
 
 def _write(path: Path, data: Any) -> None:

@@ -9,10 +9,18 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Source, as_list, check_names, read_table
-from bayes_judgment.inference.settings import check_keys, name_of, named_parameters
+from bayes_judgment.inference.settings import (
+    check_keys,
+    check_numbers,
+    name_of,
+    named_parameters,
+    plain,
+)
 from bayes_judgment.loading import model_class
+from bayes_judgment.report.sections import Facts
+from bayes_judgment.report.text import lines_of
 from bayes_judgment.rulexj.simulation import simulate_judgments
-from bayes_judgment.rulexj.tasks import Task
+from bayes_judgment.rulexj.tasks import Task, paper_task
 from bayes_judgment.switching.simulation import Stage, Varying, simulate_categorization
 
 CONTROL, TREATMENT = "control", "treatment"
@@ -43,6 +51,10 @@ class Design(ABC):
     def sample(self, effect: float, people: int, rng: np.random.Generator) -> Sample:
         """Simulate `people` in each condition."""
 
+    @abstractmethod
+    def describe(self) -> Facts:
+        """What is simulated, with the defaults filled in."""
+
 
 @dataclass(frozen=True)
 class RulExJDesign(Design):
@@ -68,9 +80,10 @@ class RulExJDesign(Design):
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        taken = {"task", "people", "between", "within", "alpha", "random_seed"}
-        free = [name for name in named_parameters(simulate_judgments) if name not in taken]
-        check_names(self.simulation, free, "`simulation` setting")
+        check_names(self.simulation, _simulation_defaults(), "`simulation` setting")
+        check_numbers(alpha=self.alpha)
+        if not isinstance(self.within, bool):
+            raise DataError(f"`within` must be true or false, not {self.within!r}.")
         stimuli = [self.probes is not None, self.exemplars is not None, bool(self.cues)]
         if any(stimuli) and not all(stimuli):
             raise DataError("Your own stimuli need all of `probes`, `exemplars` and `cues`.")
@@ -90,18 +103,39 @@ class RulExJDesign(Design):
         means = {CONTROL: self.alpha, TREATMENT: self.alpha + effect}
         if not all(0 <= mean <= 1 for mean in means.values()):
             raise DataError(f"α = {self.alpha:g} with an effect of {effect:g} leaves 0 to 1.")
-        task = None
-        if self.cues:
-            task = Task(self.probes, self.exemplars, as_list(self.cues), self.criterion)
+        if effect and (process := self.simulation.get("process")) in ("rule", "exemplar"):
+            raise DataError(f"The process {process!r} fixes α, so the only possible effect is 0.")
         factor: dict[str, Any] = {
             "within" if self.within else "between": {"condition": list(means)}
         }
         study = simulate_judgments(
-            task, people=people, alpha=means, random_seed=rng, **factor, **self.simulation
+            self._task(), people=people, alpha=means, random_seed=rng, **factor, **self.simulation
         )
         # A simulation can override α, as process="rule" does.
         means = dict(zip(study.population["condition"], study.population["alpha"], strict=True))
         return Sample(study.model(**self.settings), study.truth, means)
+
+    def describe(self) -> Facts:
+        task = self._task()
+        used = _simulation_defaults() | dict(self.simulation)
+        used["sigma"] = task.typical_noise() if used["sigma"] is None else used["sigma"]
+        used["step"] = task.typical_step() if used["step"] == "auto" else used["step"]
+        if used["weights"] is None:
+            used["weights"] = task.typical_rule().round(3)
+        source = "your own" if self.cues else "Bröder, Gräf & Kieslich (2017)"
+        return {
+            "Conditions": "within people" if self.within else "between people",
+            "Control's mean α": self.alpha,
+            "Stimuli": f"{len(task.probes)} probes and {len(task.arrays()[2])} exemplars with "
+            f"{len(task.cues)} cues: {source}",
+            "Simulation": _shown(used),
+            "Model": _shown(self.settings),
+        }
+
+    def _task(self) -> Task:
+        if not self.cues:
+            return paper_task()
+        return Task(self.probes, self.exemplars, as_list(self.cues), self.criterion)
 
 
 @dataclass(frozen=True)
@@ -130,6 +164,7 @@ class IDBMDesign(Design):
     settings: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        check_numbers(trials=self.trials)
         for stage in self.stages:
             if not isinstance(stage, Stage):
                 check_keys(stage, Stage, "a stage")
@@ -156,7 +191,7 @@ class IDBMDesign(Design):
             )
         data, truth = simulate_categorization(
             {
-                name: [*earlier, replace(last, first_trial=list(span))]
+                name: [*earlier, replace(last, first_trial=span.tolist())]
                 for name, span in starts.items()
             },
             participants=people,
@@ -173,6 +208,28 @@ class IDBMDesign(Design):
         known = {self.target: ends["first_trial"], "switches": len(earlier)}
         means = {name: float(span.mean()) for name, span in starts.items()}
         return Sample(model, ends[["participant", "condition"]].assign(**known), means)
+
+    def describe(self) -> Facts:
+        stages = [vars(stage) | {"strategy": _strategy(stage)} for stage in self.stages]
+        names = ("trials", "categories", "lapse", "missed")
+        return {
+            "Conditions": "between people",
+            "Control's stages": [", ".join(lines_of(_shown(stage))) for stage in stages],
+            "Simulation": _shown({name: getattr(self, name) for name in names}),
+            "Model": _shown(self.settings),
+        }
+
+
+def _simulation_defaults() -> dict[str, Any]:
+    taken = {"task", "people", "between", "within", "alpha", "random_seed"}
+    parameters = named_parameters(simulate_judgments)
+    return {name: each.default for name, each in parameters.items() if name not in taken}
+
+
+def _shown(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The settings that have a value, as text."""
+    given = {name: value for name, value in plain(settings).items() if value not in (None, {})}
+    return {name: f"{v:g}" if isinstance(v, float) else str(v) for name, v in given.items()}
 
 
 def _strategy(stage: Stage) -> str:

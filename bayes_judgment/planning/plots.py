@@ -27,7 +27,8 @@ def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figur
     panels = [panel for panel in _PANELS if plan.uses_bayes_factor or panel[0] != "conclusive"]
     figure, axes = new_figure(2, 3, size=(9.5, 5.8))
     sizes, effects = np.unique(table["people"]), table.groupby("effect")
-    nudge = 0.015 * max(np.ptp(sizes), 1)
+    width = max(np.ptp(sizes), 1)
+    nudge, margin = 0.015 * width, (0.1 if len(sizes) > 1 else 0.5) * width
     for panel, (column, title, reference, limits) in zip(axes.flat, panels, strict=False):
         panel.axhline(reference, color=GREY, linestyle=":", linewidth=1)
         for place, (effect, rows) in enumerate(effects):
@@ -41,6 +42,7 @@ def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figur
                 label=f"{effect:g}",
             )
         panel.set(title=title, xlabel="People per condition", xticks=sizes)
+        panel.set_xlim(sizes[0] - margin, sizes[-1] + margin)
         if limits == (0, 1):
             panel.set(ylim=(-0.03, 1.03), ylabel="Share of studies")
     for spare in axes.flat[len(panels) :]:

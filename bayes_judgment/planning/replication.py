@@ -75,7 +75,7 @@ class Plan:
 def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
     target = design.target
     if not fit.converged:
-        return {"failure": "The fit did not converge."}
+        return {"failure": "The fit did not converge. Allow more draws with `max_draws`."}
     effects, conditions = fit.effects(level=LEVEL), fit.conditions(level=LEVEL)
     effect = effects[effects["parameter"] == target].head(1).squeeze()
     if effect.empty or not np.isfinite(effect[["mean", "low", "high"]].astype(float)).all():
@@ -120,5 +120,6 @@ def _score(level: str, parameter: str, table: pd.DataFrame) -> dict[str, Any]:
         "error": errors.mean(),
         "squared_error": (errors**2).mean(),
         "covered": covered.astype(float).mean(),
+        "intervals": covered.count(),
         "estimated": errors.notna().mean(),
     }

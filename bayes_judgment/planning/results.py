@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.storage import library_versions
 from bayes_judgment.planning import plots
-from bayes_judgment.planning.checkpoints import as_data
 from bayes_judgment.planning.replication import Plan
-from bayes_judgment.report.sections import Alert, Item, Listing, Plot, Section
+from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
 from bayes_judgment.report.text import as_text
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _CELL = ["effect", "people"]
 _OUTCOMES = ["truth", "mean", "low", "high", "bf10", "p_value"]
 _CAPTIONS = {
-    "power": "Shares of all simulated studies. People are counted per condition. Columns that "
+    "power": "Shares of the simulated studies. People are counted per condition. Columns that "
     "end in _se are standard errors of the simulation.",
     "recovery": "Estimates against the truth, in the fits that did not fail. Coverage is the "
     "share of 95% intervals that hold the truth, and the last column the share that had an "
@@ -45,7 +45,10 @@ class PlanResults:
         return table.sort_values([*_CELL, "replication"], ignore_index=True)
 
     def power(self) -> pd.DataFrame:
-        """The chance of each result, by effect and sample size. Failed fits count against it.
+        """The chance of each result, by effect and sample size.
+
+        Failed fits count against right results. Wrong results are shares of the other fits, so
+        that failures never make a design look better.
 
         `detected`: the 95% interval excludes zero, on the effect's side if there is one.
         `conclusive`: the Bayes factor passes its threshold in favour of the truth; with no Bayes
@@ -69,9 +72,12 @@ class PlanResults:
         }
         cells = table.assign(**outcomes).groupby(_CELL)
         power = cells.agg(replications=("replication", "size"), failed=("failure", "count"))
+        is_null = power.index.get_level_values("effect") == 0
         for name in outcomes:
-            power[name] = cells[name].mean()
-            power[f"{name}_se"] = _share_error(power[name], power["replications"])
+            is_wrong = is_null if name == "detected" else name == "misleading"
+            count = power["replications"] - power["failed"] * is_wrong
+            power[name] = cells[name].sum() / count
+            power[f"{name}_se"] = _share_error(power[name], count)
         return power.reset_index()
 
     def recovery(self) -> pd.DataFrame:
@@ -84,10 +90,11 @@ class PlanResults:
         if scores.empty:
             raise DataError(f"Every fit failed. The first: {self.records[0]['failure']}")
         groups = scores.groupby([*_CELL, "level", "parameter"], sort=False)
-        means, errors, counts = groups.mean(), groups.sem(), groups.count()
+        means, errors = groups.mean(), groups.sem()
         rmse = np.sqrt(means["squared_error"])
-        # Where every interval held, the spread is zero, but the simulation's error is not.
-        floor = _share_error(means["covered"], counts["covered"])
+        # One data set's intervals are not independent, so the spread between data sets counts too.
+        if_independent = _share_error(means["covered"], groups["intervals"].sum())
+        between = errors["covered"].where(means["intervals"] > 1)
         recovery = {
             "fits": groups.size(),
             "bias": means["error"],
@@ -95,7 +102,7 @@ class PlanResults:
             "rmse": rmse,
             "rmse_se": (errors["squared_error"] / (2 * rmse)).mask(rmse == 0, 0.0),
             "coverage": means["covered"],
-            "coverage_se": errors["covered"].where(errors["covered"] > 0, floor),
+            "coverage_se": np.fmax(if_independent, between),
             "estimated": means["estimated"],
         }
         return pd.DataFrame(recovery).reset_index()
@@ -126,16 +133,29 @@ class PlanResults:
         sections = [
             Section("Power", [*self._alerts(), self._definitions(), plot]),
             Section("Tables", listings),
-            Section("Design", [as_data(self.plan)]),
+            Section("Design", [self._design()]),
         ]
         return write_page(Path(path), self._title(), sections)
+
+    def _design(self) -> Facts:
+        plan, versions = self.plan, library_versions()
+        facts = plan.design.describe() | {
+            "Options of the fit": {name: str(value) for name, value in plan.options.items()},
+            "Seed": plan.random_seed,
+            "Software": ", ".join(f"{name} {version}" for name, version in versions.items()),
+        }
+        return {name: value for name, value in facts.items() if value != {}}
 
     def _effect_recovery(self) -> pd.DataFrame:
         table = self.recovery()
         return table[table["level"] == "effect"].drop(columns=["level", "parameter", "estimated"])
 
     def _title(self) -> str:
-        return f"Simulated studies of an effect on {self.plan.design.target} ({self.plan.method})"
+        design = self.plan.design
+        return (
+            f"Simulated studies of an effect on {design.target}, "
+            f"{design.describe()['Conditions']} ({self.plan.method})"
+        )
 
     def _definitions(self) -> str:
         rule = f"the Bayes factor favours the truth by {self.bayes_factor:g} or more"
@@ -152,7 +172,8 @@ class PlanResults:
         return [
             Alert(
                 f"{len(failed)} of {len(self.records)} fits failed. They count as inconclusive, "
-                f"and are not in the recovery table. Most often: {failed.mode()[0]}"
+                "and are left out of false alarms, misleading results and the recovery table. "
+                f"Most often: {failed.mode()[0]}"
             )
         ]
 

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 
 from bayes_judgment.data import DataError, as_list
 from bayes_judgment.inference.progress import progress_bar
-from bayes_judgment.inference.settings import check_keys
+from bayes_judgment.inference.settings import check_keys, check_numbers
 from bayes_judgment.loading import call_name, model_class
 from bayes_judgment.planning.checkpoints import Checkpoints
 from bayes_judgment.planning.designs import Design
@@ -50,7 +50,7 @@ def run(
         random_seed: The same seed gives the same results, with any number of workers.
         folder: Where to keep each finished replication. Running again resumes from there, and
             may add effects, sample sizes or replications.
-        overwrite: Discard the replications in `folder`.
+        overwrite: Discard the replications in `folder`, once a new one has succeeded.
         workers: Processes; -1 is one per core. In `joblib.parallel_config("dask")`, the
             cluster's workers are used.
         progressbar: Whether to show progress.
@@ -60,6 +60,7 @@ def run(
     check_keys(plan.options, getattr(model_class(design.kind), call), f"the options of {call}")
     if "random_seed" in plan.options:
         raise DataError("Each fit gets its seed from the study's: give `random_seed` there.")
+    check_numbers(bayes_factor=bayes_factor)
     if not bayes_factor > 1:
         raise DataError(f"`bayes_factor` must be above 1, not {bayes_factor!r}.")
     wanted = _replications(as_list(effects), as_list(people), replications)
@@ -91,7 +92,8 @@ def _replications(effects: list[Any], people: list[Any], count: int) -> list[Rep
     for name, counts in {"people": people, "replications": [count]}.items():
         if not counts or not all(isinstance(each, Integral) and int(each) >= 2 for each in counts):
             raise DataError(f"`{name}` takes whole numbers of 2 or more, not {counts!r}.")
-    cells = sorted(product({float(each) + 0.0 for each in effects}, set(map(int, people))))
+    rounded = {round(float(each), 12) + 0.0 for each in effects}  # 0.1 + 0.2 is 0.3, and -0 is 0
+    cells = sorted(product(rounded, set(map(int, people))))
     if len(cells) * count > _MOST_FITS:
         raise DataError(f"{len(cells) * count:,} fits is past the limit of {_MOST_FITS:,}.")
     return [Replication(*cell, number) for number in range(1, count + 1) for cell in cells]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.settings import check_numbers
 from bayes_judgment.rulexj.prediction import (
     Floats,
     Parameters,
@@ -65,7 +66,7 @@ def simulate_judgments(
     alpha: Any = 0.6,
     s: Any = 0.2,
     weights: Any = None,
-    sigma: Any = 7.0,
+    sigma: Any = None,
     recall: Any = 0.0,
     alpha_spread: float = 0.8,
     alpha_within_spread: float = 0.3,
@@ -74,7 +75,7 @@ def simulate_judgments(
     sigma_spread: float = 0.2,
     s_max: float = 0.5,
     repeats: int = 1,
-    step: float | None = 1.0,
+    step: float | Literal["auto"] | None = "auto",
     process: str = "blend",
     attention: Any = "equal",
     nu: float | None = None,
@@ -94,9 +95,11 @@ def simulate_judgments(
             and `s_spread`; a person's cells differ in α by `alpha_within_spread`.
         weights: The intercept and then the weights; by default the task's rule. People differ by
             `weight_spread` times the SD of the exemplars' criterion, per SD of each cue.
-        sigma: The median noise SD. Its log varies between people by `sigma_spread`.
+        sigma: The median noise SD; by default 15% of the range of the exemplars' criterion, which
+            is 7 on the paper's task. Its log varies between people by `sigma_spread`.
         recall: The probability that a trained exemplar gets its criterion value, without noise.
-        step: Judgments are rounded to this; None leaves them as they are.
+        step: Judgments are rounded to this; None leaves them as they are. By default 1, or the
+            largest of 0.1, 0.01 and so on that gives that range 20 steps.
         process: "blend", "rule", "exemplar", or "mixture" (each trial uses one module).
         attention: "equal", "tied", or one value per cue (and row of the truth), scaled to mean 1.
         nu: Degrees of freedom of Student-t noise; None is normal noise.
@@ -105,6 +108,17 @@ def simulate_judgments(
     free = not isinstance(attention, str)
     variant = Variant(
         process=process, attention="free" if free else attention, scale=scale, s_max=s_max
+    )
+    check_numbers(
+        people=people,
+        repeats=repeats,
+        alpha_spread=alpha_spread,
+        alpha_within_spread=alpha_within_spread,
+        s_spread=s_spread,
+        weight_spread=weight_spread,
+        sigma_spread=sigma_spread,
+        step=0 if step in (None, "auto") else step,
+        nu=nu or 0,
     )
     if people < 1 or repeats < 1:
         raise DataError("`people` and `repeats` must be at least 1.")
@@ -132,6 +146,7 @@ def simulate_judgments(
     true_alpha = _probit_normal(mean_alpha, shift, np.hypot(alpha_spread, within_spread), exact)
     mean_s, exact = _values("s", s, cells, s_max)
     true_s = s_max * _probit_normal(mean_s / s_max, s_spread * deviation(), s_spread, exact)
+    sigma = tasks[0].typical_noise() if sigma is None else sigma
     noise, exact = _values("sigma", sigma, cells, np.inf)
     noise = noise * np.exp((not exact) * sigma_spread * deviation())
     rules = _rules(weights, cells, tasks, stimuli, weight_spread * deviation(len(cues) + 1))
@@ -154,6 +169,8 @@ def simulate_judgments(
         judgments = _judge(truth[members], one, steps, repeats, process == "mixture", nu, rng)
         parts.append(_trial_rows(units, members, one, repeats, judgments))
     trials = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+    if step == "auto":
+        step = min(one.typical_step() for one in distinct_tasks)
     if step:
         trials["judgment"] = ((trials["judgment"] / step).round() * step).round(12)
     if scale is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -13,6 +14,8 @@ from bayes_judgment.data import DataError
 from bayes_judgment.rulexj.prediction import Floats
 
 PAPER_CUES = ("cue1", "cue2", "cue3", "cue4")
+_PAPER_NOISE, _PAPER_SPAN = 7.0, 47.0
+_FEWEST_STEPS = 20
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,17 @@ class Task:
         centre = cues.mean(axis=0)
         weights = np.linalg.lstsq(cues - centre, criterion - criterion.mean())[0]
         return np.concatenate([[criterion.mean() - centre @ weights], weights])
+
+    def typical_noise(self) -> float:
+        """An SD of 7 on the paper's task, and the same share of any other criterion's range."""
+        return _PAPER_NOISE * (self._span() / _PAPER_SPAN)
+
+    def typical_step(self) -> float:
+        """1, or the largest of 0.1, 0.01 and so on that cuts the criterion's range into 20."""
+        return 10.0 ** min(0, math.floor(math.log10(self._span() / _FEWEST_STEPS)))
+
+    def _span(self) -> float:
+        return float(np.ptp(self.arrays()[2])) or _PAPER_SPAN
 
 
 def paper_design() -> pd.DataFrame:

@@ -41,8 +41,6 @@ def run_plan(
         raise DataError(
             f"{out} already holds {listing(earlier)}. Pass --overwrite to replace them."
         )
-    for name in earlier if overwrite else []:
-        (out / name).unlink()
     results = planning.run(
         **arguments, method=method, folder=out, overwrite=overwrite, workers=workers
     )

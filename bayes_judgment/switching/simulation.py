@@ -9,7 +9,8 @@ import pandas as pd
 
 from bayes_judgment.bounds.scale import CENTRE, SIGMA_FLOOR, Scale
 from bayes_judgment.bounds.strategies import Strategy, built_in
-from bayes_judgment.data import DataError, check_names
+from bayes_judgment.data import DataError, check_names, listing
+from bayes_judgment.inference.settings import check_numbers
 
 # For each category structure, the direction from category B to category A.
 _TOWARDS_A = {"ii": (-(0.5**0.5), 0.5**0.5), "rb_x": (-1.0, 0.0), "rb_y": (0.0, 1.0)}
@@ -85,11 +86,14 @@ def simulate_categorization(
         ``data`` with the columns participant, condition, trial, x, y, category and response,
         and ``truth`` with each stage's strategy, first and last trial, lapse rate and bound.
     """
+    check_numbers(participants=participants, trials=trials, missed=missed)
     if participants < 1 or trials < 1:
         raise DataError("participants and trials must be at least 1.")
     _check_chance("missed", missed)
     rng = np.random.default_rng(random_seed)
     plans = stages if isinstance(stages, Mapping) else {"all": stages}
+    if isinstance(lapse, Mapping) and lapse.keys() != plans.keys():
+        raise DataError(f"`lapse` needs one value for each of {listing(plans)}.")
     digits = len(str(participants * len(plans)))
     sessions: list[pd.DataFrame] = []
     truth: list[dict[str, object]] = []

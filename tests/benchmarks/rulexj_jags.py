@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -97,11 +98,10 @@ def run_jags(layout, iterations, fixed_alpha=None):
 
 def agreement():
     model = study(2.0, SEED, people=5, repeats=2).model()
-    layout, ours = (
-        Layout.of(model),
-        model.fit(random_seed=SEED, draws=3000, cores=1).idata.posterior,
-    )
-    theirs, order, _ = run_jags(layout, 20_000)
+    fit = model.fit(random_seed=SEED, draws=4000, max_draws=16_000, cores=1, predictive=False)
+    layout, ours = Layout.of(model), fit.idata.posterior
+    print(fit.diagnostics())
+    theirs, order, _ = run_jags(layout, 100_000)
     pairs = [(ours["alpha_mean"][..., c], ndtr(theirs[f"trend[1,{c + 1}]"])) for c in range(2)]
     for f, name in enumerate(["alpha", "s", "sigma"], start=1):
         unit = layout.scaling.spread if name == "sigma" else 1
@@ -114,17 +114,24 @@ def agreement():
         pairs += [
             (ours["w"][..., u, k], unit * theirs[f"w[{i},{k + 2}]"]) for i, u in enumerate(order, 1)
         ]
-    for method, summary in {"median": np.median, "sd": np.std}.items():
-        errors = [
-            np.hypot(*(array_stats.mcse(np.array(x), method=method) for x in pair))
-            for pair in pairs
-        ]
-        gaps = np.array([summary(np.array(a)) - summary(b) for a, b in pairs])
-        sizes = np.abs(gaps / [np.std(b) for _, b in pairs])
-        z = np.abs(gaps / errors)
+    summaries = {
+        "median": (np.median, {"method": "median"}),
+        "SD": (np.std, {"method": "sd"}),
+        **{
+            f"{p:.1%} quantile": (partial(np.quantile, q=p), {"method": "quantile", "prob": p})
+            for p in (0.025, 0.975)
+        },
+    }
+    for label, (summary, how) in summaries.items():
+        errors = [np.hypot(*(array_stats.mcse(np.array(x), **how) for x in pair)) for pair in pairs]
+        values = np.array([[summary(np.array(x)) for x in pair] for pair in pairs])
+        gaps = np.abs(values[:, 0] - values[:, 1])
+        z, sizes = gaps / errors, gaps / [np.std(b) for _, b in pairs]
+        worst = sizes.argmax()
         print(
-            f"{len(pairs)} parameters' {method}s: largest gap {z.max():.1f} Monte Carlo errors "
-            f"(RMS {np.sqrt((z**2).mean()):.2f}), {sizes.max():.2f} posterior SD",
+            f"{len(pairs)} parameters' {label}s: largest gap {z.max():.1f} Monte Carlo errors "
+            f"(RMS {np.sqrt((z**2).mean()):.2f}), and {sizes[worst]:.2f} posterior SD "
+            f"(in {pairs[worst][0].name}: {values[worst].round(3)})",
             flush=True,
         )
 

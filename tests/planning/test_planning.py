@@ -1,5 +1,7 @@
 """Planning studies: their arithmetic, their designs, and running them anywhere and in parts."""
 
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -37,6 +39,7 @@ def test_an_obvious_effect_is_found_and_recovered(results):
 def record(number, effect, mean, bf10):
     low, high = mean - 0.1, mean + 0.1
     score = {"level": "effect", "parameter": "alpha", "error": mean - effect, "estimated": 1}
+    score |= {"intervals": 1}
     score |= {"squared_error": (mean - effect) ** 2, "covered": float(low <= effect <= high)}
     outcome = {"truth": effect, "mean": mean, "low": low, "high": high, "bf10": bf10}
     return {"effect": effect, "people": 5, "replication": number, "scores": [score], **outcome}
@@ -51,7 +54,7 @@ def test_summaries_equal_a_hand_calculation():
     columns = ["replications", "failed", "detected", "conclusive", "misleading"]
     assert results.power()[columns].to_numpy().tolist() == [
         [2, 0, 0.5, 0.5, 0.5],
-        [4, 1, 0.5, 0.25, 0.25],
+        [4, 1, 0.5, 0.25, 1 / 3],
     ]
     assert results.power()["detected_se"][1] == pytest.approx(np.sqrt(0.25 / 8))
     recovered = results.recovery().iloc[0]
@@ -59,9 +62,30 @@ def test_summaries_equal_a_hand_calculation():
         [3, -0.4 / 3, np.sqrt(0.165 / 3), 2 / 3]
     )
     assert recovered["bias_se"] == pytest.approx(np.std([0.05, -0.05, -0.4], ddof=1) / 3**0.5)
+    assert recovered["coverage_se"] == pytest.approx(np.sqrt(4 / 7 * 3 / 7 / 7))
     assert "1 of 6 fits failed" in repr(results)
     stricter = planning.PlanResults(results.plan, records, bayes_factor=6)
     assert stricter.power()["conclusive"].tolist() == [0, 0.25]
+
+
+def test_failed_fits_do_not_lower_the_rate_of_false_alarms():
+    failed = {"effect": 0.0, "people": 5, "replication": 2, "failure": "It broke."}
+    records = [record(1, 0.0, 0.3, 4), failed, failed | {"people": 9}]
+    power = planning.PlanResults(Plan(DESIGN, "bayes", {}, 0), records, bayes_factor=3).power()
+    shares = power[["detected", "conclusive", "misleading"]].to_numpy()
+    np.testing.assert_array_equal(shares, [[1, 0, 1], [np.nan, 0, np.nan]])
+
+
+@pytest.mark.parametrize("unit", [0.1, 0.01])
+def test_results_are_the_same_in_smaller_units(unit):
+    task = bj.paper_task()
+
+    def estimates(exemplars):
+        design = planning.RulExJDesign(probes=task.probes, exemplars=exemplars, cues=task.cues)
+        return planning.run(design, **SMALL).replications()["mean"].to_numpy()
+
+    small = task.exemplars.assign(criterion=task.exemplars["criterion"] * unit)
+    assert estimates(small) == pytest.approx(estimates(task.exemplars), abs=1e-4)
 
 
 def test_worker_processes_give_the_same_results(results):
@@ -108,10 +132,43 @@ def test_a_killed_study_resumes_without_repeating_work(results, tmp_path, monkey
 
 def test_a_folder_is_not_mixed_with_another_study(results, tmp_path):
     planning.run(DESIGN, **SMALL, folder=tmp_path)
-    with pytest.raises(bj.DataError, match="differs in 'design'"):
-        planning.run(planning.RulExJDesign(alpha=0.3), **SMALL, folder=tmp_path)
+    with pytest.raises(bj.DataError, match=r"differs in 'design.alpha'\."):
+        planning.run(replace(DESIGN, alpha=0.3), **SMALL, folder=tmp_path)
     other = planning.run(DESIGN, **SMALL, random_seed=1, folder=tmp_path, overwrite=True)
     assert set(other.replications()["mean"]).isdisjoint(results.replications()["mean"])
+    assert_same(planning.run(DESIGN, **SMALL, random_seed=1, folder=tmp_path), other)
+
+
+def test_equal_numbers_resume_however_they_are_written(results, tmp_path, monkeypatch):
+    planning.run(DESIGN, **SMALL, folder=tmp_path)
+    monkeypatch.delattr(Plan, "replicate")
+    design = replace(DESIGN, simulation={**DESIGN.simulation, "step": 0.0})
+    again = planning.run(design, **SMALL | {"effects": [-0.0, 0.7 - 0.2]}, folder=tmp_path)
+    assert_same(again, results)
+
+
+def test_a_damaged_replication_is_named(tmp_path):
+    planning.run(DESIGN, **SMALL, folder=tmp_path)
+    (tmp_path / "replications" / "effect0.5-people6-2.json").write_text("")
+    with pytest.raises(bj.DataError, match=r"people6-2\.json is damaged"):
+        planning.run(DESIGN, **SMALL, folder=tmp_path)
+
+
+@pytest.mark.parametrize("mistake", ["weight_bounds = [100, 0]", "# every fit breaks"])
+def test_overwriting_with_a_plan_that_fails_loses_nothing(tmp_path, monkeypatch, mistake):
+    def contents():
+        return {file: file.read_bytes() for file in out.rglob("*") if file.is_file()}
+
+    path, out = tmp_path / "plan.toml", tmp_path / "out"
+    path.write_text('model = "rulexj"\neffects = 0.2\npeople = 6\nreplications = 2\n[fit_mle]\n')
+    run_plan(path, out, "mle", None, 1, False)
+    before = contents()
+    path.write_text(path.read_text() + mistake)
+    if mistake.startswith("#"):
+        monkeypatch.setattr(Plan, "_fit", lambda *_: 1 / 0)
+    with pytest.raises(bj.DataError):
+        run_plan(path, out, "mle", 1, 1, True)
+    assert contents() == before
 
 
 def test_failed_fits_are_counted(monkeypatch):
@@ -169,6 +226,10 @@ def test_a_delayed_switch_is_recovered(method):
         (DESIGN, {"options": {"sequentail": True}}, "Did you mean 'sequential'"),
         (DESIGN, {"options": {"drwas": 9}, "method": "bayes"}, "Did you mean 'draws'"),
         (planning.IDBMDesign(), {"effects": 400}, "by 600"),
+        (replace(DESIGN, simulation={"process": "rule"}), {}, "fixes α"),
+        (replace(DESIGN, simulation={"repeats": {"control": 1}}), {}, "`repeats` takes one"),
+        (planning.IDBMDesign(missed={"control": 0}), {"effects": 0}, "`missed` takes one"),
+        (planning.IDBMDesign(lapse={"control": 0}), {"effects": 0}, "`lapse` needs one"),
     ],
 )
 def test_impossible_studies_are_refused_at_once(design, changes, message):
@@ -184,7 +245,12 @@ def test_a_plan_file_gives_the_same_results_and_a_report(results, tmp_path):
     )
     assert_same(run_plan(path, tmp_path, "mle", None, 1, False), results)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "power.csv"), results.power())
-    assert "<img" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(part in page for part in ("<img", "between people", "s_spread: 0.5", "nutpie"))
+
+    path.write_text(text + 'within = "false"')
+    with pytest.raises(bj.DataError, match="`within` must be true or false"):
+        run_plan(path, tmp_path, "mle", None, 1, False)
 
     path.write_text(text + "simulation = { sigam = 1 }")
     with pytest.raises(bj.DataError, match="Did you mean 'sigma'"):

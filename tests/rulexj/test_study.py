@@ -151,3 +151,10 @@ def test_printing_shows_what_will_be_fitted():
     text = str(build(WHOLE, **PHASES, alpha="condition", sigma="1", attention="free"))
     for part in ("192", "phase is not 'test'", "sigma", "free attention", "steps of 1", "Priors"):
         assert part in text
+
+
+def test_a_forgotten_missing_code_is_pointed_out():
+    simulation = bj.simulate_judgments(people=10, sigma=15, random_seed=1)
+    assert "far from all others" not in repr(simulation.model())
+    simulation.trials.loc[::40, "judgment"] = -99
+    assert "4 judgments lie far from all others" in repr(simulation.model().fit_mle())

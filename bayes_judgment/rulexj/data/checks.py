@@ -89,11 +89,15 @@ def study_notes(study: Study) -> list[str]:
         )
     learned = np.concatenate([exemplars.criterion for exemplars in study.exemplar_sets])
     usual = np.concatenate([learned, np.quantile(study.trial_judgment, [0.1, 0.9])])
-    far = np.abs(study.trial_judgment - (usual.min() + usual.max()) / 2) > 3 * np.ptp(usual)
+    values, counts = np.unique(study.trial_judgment, return_counts=True)
+    # Noise seldom gives the same outlying value again and again, but a code does.
+    reach = np.where(counts >= 3, 1.5, 3.0) * np.ptp(usual)
+    far = np.abs(values - (usual.min() + usual.max()) / 2) > reach
     if far.any():
-        values = listing(f"{value:g}" for value in np.unique(study.trial_judgment[far]))
+        shown = listing(f"{value:g}" for value in values[far])
         notes.append(
-            f"{far.sum()} judgments lie far from all others and were used as they are: {values}. "
-            "List codes for no response in `missing`; for typing slips, see noise='student'."
+            f"{counts[far].sum()} judgments lie far from all others and were used as they are: "
+            f"{shown}. List codes for no response in `missing`; for typing slips, see "
+            "noise='student'."
         )
     return notes
