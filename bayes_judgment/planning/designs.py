@@ -122,6 +122,8 @@ class RulExJDesign(Design):
         used["step"] = task.typical_step() if used["step"] == "auto" else used["step"]
         if used["weights"] is None:
             used["weights"] = task.typical_rule().round(3)
+        if not self.within:
+            del used["alpha_within_spread"]
         source = "your own" if self.cues else "Bröder, Gräf & Kieslich (2017)"
         return {
             "Conditions": "within people" if self.within else "between people",
