@@ -28,6 +28,13 @@ HERE = Path(__file__).parent
 SEED = 8000
 OUR_FITS = 3
 JAGS_ITERATIONS = 12_000  # in each of four chains
+NON_CENTRED = (
+    "{ w[i, k] ~ dnorm(w_mean[cell[i], k], w_precision[k]) }",
+    """{
+      raw[i, k] ~ dnorm(0, 1)
+      w[i, k] <- w_mean[cell[i], k] + raw[i, k] / sqrt(w_precision[k])
+    }""",
+)
 
 
 def jags_data(layout):
@@ -67,12 +74,14 @@ def jags_data(layout):
     }
 
 
-def run_jags(layout, iterations, fixed_alpha=None):
+def run_jags(layout, iterations, fixed_alpha=None, centred=True):
     """Draws by name, shaped (chain, draw), and the CPU seconds that they took.
 
     `fixed_alpha` cuts the weights' prior loose from people's α, which is cheaper for JAGS.
     """
     (order, data), text = jags_data(layout), (HERE / "rulexj.jags").read_text()
+    if not centred:
+        text = text.replace(*NON_CENTRED)
     if fixed_alpha is not None:
         text = re.sub("# BEGIN coupling.*# END coupling", "", text, flags=re.DOTALL)
         slopes = np.outer(1 - fixed_alpha, data["pooled"])
@@ -99,9 +108,14 @@ def run_jags(layout, iterations, fixed_alpha=None):
 def agreement():
     model = study(2.0, SEED, people=5, repeats=2).model()
     fit = model.fit(random_seed=SEED, draws=4000, max_draws=16_000, cores=1, predictive=False)
-    layout, ours = Layout.of(model), fit.idata.posterior
+    layout = Layout.of(model)
     print(fit.diagnostics())
-    theirs, order, _ = run_jags(layout, 100_000)
+    for centred, iterations in [(True, 100_000), (False, 70_000)]:
+        print("Centred weights" if centred else "Non-centred weights")
+        compare(layout, fit.idata.posterior, *run_jags(layout, iterations, centred=centred)[:2])
+
+
+def compare(layout, ours, theirs, order):
     pairs = [(ours["alpha_mean"][..., c], ndtr(theirs[f"trend[1,{c + 1}]"])) for c in range(2)]
     for f, name in enumerate(["alpha", "s", "sigma"], start=1):
         unit = layout.scaling.spread if name == "sigma" else 1
