@@ -129,7 +129,7 @@ class Fit(ABC):
         return Section(self._title(), items)
 
     def _sections(self) -> list[Section]:
-        from bayes_judgment.inference.storage import library_versions
+        from bayes_judgment.inference.storage import software_in_words
 
         alerts, plots, captions = self._alerts(), self.plots(), self.captions()
         tables = [
@@ -137,10 +137,9 @@ class Fit(ABC):
         ]
         diagnostics: Facts = dict(self.diagnostics())
         left_out = self.model.left_out()
-        versions = self.versions or library_versions()
         record: Facts = {
             "Options": [f"{name} = {value}" for name, value in self.options.items()] or "defaults",
-            "Software": ", ".join(f"{name} {version}" for name, version in versions.items()),
+            "Software": software_in_words(self.versions),
         }
         references: list[Item] = [{"References": self.references()}] if self.references() else []
         notes = [Alert(note, is_severe=False) for note in self.notes()]

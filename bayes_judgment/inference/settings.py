@@ -93,6 +93,13 @@ def check_numbers(**values: Any) -> None:
             raise DataError(f"`{name}` takes one number, not {value!r}.")
 
 
+def check_flags(**values: Any) -> None:
+    """Refuse the first of these settings that is not a bool, since "false" would count as true."""
+    for name, value in values.items():
+        if not isinstance(value, bool):
+            raise DataError(f"`{name}` must be true or false, not {value!r}.")
+
+
 def check_level(level: Any) -> None:
     """Refuse what cannot be an interval's probability."""
     if not (isinstance(level, Real) and 0 < float(level) < 1):

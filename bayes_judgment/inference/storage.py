@@ -40,6 +40,11 @@ def library_versions() -> dict[str, str]:
     return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
 
 
+def software_in_words(versions: dict[str, str] | None = None) -> str:
+    """One line for a report: these versions, or else the installed ones."""
+    return ", ".join(f"{name} {each}" for name, each in (versions or library_versions()).items())
+
+
 def save_fit(fit: "Fit", path: Path) -> Path:
     """Write a fit's model, data, options and results."""
     results = {name: getattr(fit, name) for name in named_parameters(type(fit)) if name != "model"}

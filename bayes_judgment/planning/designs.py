@@ -10,6 +10,7 @@ import pandas as pd
 
 from bayes_judgment.data import DataError, Source, as_list, check_names, read_table
 from bayes_judgment.inference.settings import (
+    check_flags,
     check_keys,
     check_numbers,
     name_of,
@@ -82,8 +83,7 @@ class RulExJDesign(Design):
     def __post_init__(self) -> None:
         check_names(self.simulation, _simulation_defaults(), "`simulation` setting")
         check_numbers(alpha=self.alpha)
-        if not isinstance(self.within, bool):
-            raise DataError(f"`within` must be true or false, not {self.within!r}.")
+        check_flags(within=self.within)
         stimuli = [self.probes is not None, self.exemplars is not None, bool(self.cues)]
         if any(stimuli) and not all(stimuli):
             raise DataError("Your own stimuli need all of `probes`, `exemplars` and `cues`.")

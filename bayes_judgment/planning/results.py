@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.storage import library_versions
 from bayes_judgment.planning import plots
 from bayes_judgment.planning.replication import Plan
 from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
@@ -138,11 +137,13 @@ class PlanResults:
         return write_page(Path(path), self._title(), sections)
 
     def _design(self) -> Facts:
-        plan, versions = self.plan, library_versions()
+        from bayes_judgment.inference.storage import software_in_words
+
+        plan = self.plan
         facts = plan.design.describe() | {
             "Options of the fit": {name: str(value) for name, value in plan.options.items()},
             "Seed": plan.random_seed,
-            "Software": ", ".join(f"{name} {version}" for name, version in versions.items()),
+            "Software": software_in_words(),
         }
         return {name: value for name, value in facts.items() if value != {}}
 

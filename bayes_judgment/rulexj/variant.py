@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.settings import check_flags
 
 CHOICES = {
     "process": ("blend", "rule", "exemplar", "mixture"),
@@ -40,8 +41,7 @@ class Variant:
             if getattr(self, name) not in allowed:
                 options = ", ".join(map(repr, allowed))
                 raise DataError(f"`{name}` must be one of {options}, not {getattr(self, name)!r}.")
-        if not isinstance(self.recall, bool):
-            raise DataError(f"`recall` must be true or false, not {self.recall!r}.")
+        check_flags(recall=self.recall)
         if not (isinstance(self.s_max, Real) and 0 < self.s_max <= 1):
             raise DataError(f"`s_max` must be above 0 and at most 1, not {self.s_max!r}.")
         if self.scale is not None:

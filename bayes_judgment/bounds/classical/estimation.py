@@ -9,6 +9,7 @@ from bayes_judgment.bounds.classical.results import DBMFit, block_scale
 from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import BestFit
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.settings import check_flags
 from bayes_judgment.inference.threads import in_threads
 
 if TYPE_CHECKING:
@@ -21,8 +22,7 @@ def fit_blocks(
     """See `DBM.fit_mle`."""
     if z_limit is not None and not (isinstance(z_limit, Real) and z_limit >= 1):
         raise DataError(f"`z_limit` takes a number of 1 or more, such as 3 or 7; got {z_limit!r}.")
-    if not isinstance(rescale, bool):
-        raise DataError(f"`rescale` takes true or false; got {rescale!r}.")
+    check_flags(rescale=rescale)
     limit = np.inf if z_limit is None else float(z_limit)
     strategies = model.strategies_for("mle")
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow
 
-from bayes_judgment.inference.bayes.density import Density
+from bayes_judgment.inference.bayes.density import Density, callback_data
 from bayes_judgment.inference.bayes.nuts import POLL_MILLISECONDS, Chain
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
@@ -49,7 +49,7 @@ class NutpieChains:
         rng: np.random.Generator,
         **settings: Any,
     ) -> None:
-        self.options, self.warp, data = options, warp, density.packed(warp)
+        self.options, self.warp, data = options, warp, callback_data(density.target, warp)
         settings |= {"num_tune": options.tune, "num_draws": options.draw_limits[1]}
         self.chains = [
             Chain(

@@ -66,20 +66,22 @@ def _compile(target: Target) -> Any:
     return numba.cfunc(signature, cache=True)(callback)
 
 
+def callback_data(target: Target, warp: Warp) -> np.ndarray:
+    """What the callback reads."""
+    return pack((pack(target.data), warp))
+
+
 @dataclass(frozen=True, eq=False)
 class Density:
     """The compiled log density of one target, in the sampler's space."""
 
     target: Target
     callback: Any
+    unwarped_data: np.ndarray
 
     @classmethod
     def of(cls, target: Target) -> Density:
-        return cls(target, _compile(target))
-
-    def packed(self, warp: Warp) -> np.ndarray:
-        """What the callback reads."""
-        return pack((pack(self.target.data), warp))
+        return cls(target, _compile(target), callback_data(target, Warp.none()))
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The log density of each row."""
@@ -88,8 +90,7 @@ class Density:
         )
         size, values = self.target.size, np.empty(len(positions))
         position, slopes, logp = np.empty(size), np.empty(size), np.empty(1)
-        data = self.packed(Warp.none())
-        addresses = [array.ctypes.data for array in (position, slopes, logp, data)]
+        addresses = [array.ctypes.data for array in (position, slopes, logp, self.unwarped_data)]
         for i, row in enumerate(positions):
             position[:] = row
             values[i] = -np.inf if call(size, *addresses) else logp[0]

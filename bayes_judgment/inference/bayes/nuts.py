@@ -42,7 +42,7 @@ def _store_position(size: int, _size: int, position: Any, stored: Any, _data: An
 class Chain:
     """Its draws do not depend on when it pauses.
 
-    `data` comes from `density.packed`, and `settings` are nutpie's.
+    `data` comes from `callback_data`, and `settings` are nutpie's.
     """
 
     def __init__(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.settings import check_flags
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.rulexj.classical.bounds import PAPER_ALPHA, Bounds, resolve_bounds
 from bayes_judgment.rulexj.classical.solver import Solution, Solver
@@ -66,8 +67,7 @@ def _refuse_unsupported(variant: Variant, sequential: bool) -> None:
                 f"the exemplar model and their blend, with normal noise. Use the Bayesian fit, or "
                 f"build the model without `{name}`."
             )
-    if not isinstance(sequential, bool):
-        raise DataError(f"`sequential` must be true or false, not {sequential!r}.")
+    check_flags(sequential=sequential)
     if sequential and variant.attention == "tied":
         raise DataError("With tied attention the modules share weights, so cannot be fitted apart.")
 

@@ -18,6 +18,7 @@ from bayes_judgment.inference.bayes.diagnostics import diagnose
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.posterior import PRIOR_DRAWS, contrast_draws, predictive_draws
 from bayes_judgment.inference.bayes.sampling import Run, sample
+from bayes_judgment.inference.settings import check_flags
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.switching.bayes import outcomes
 from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
@@ -92,8 +93,7 @@ def idbm_pymc_model(model: IDBM) -> Any:
 
 
 def _switching(model: IDBM, allow_switches: bool) -> SwitchingModel:
-    if not isinstance(allow_switches, bool):
-        raise DataError(f"`allow_switches` must be true or false, not {allow_switches!r}.")
+    check_flags(allow_switches=allow_switches)
     switching = SwitchingModel(model, allow_switches)
     if not switching.blocks:
         raise DataError("With one strategy and no switch to make, there is nothing to fit.")
