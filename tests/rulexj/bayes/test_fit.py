@@ -47,10 +47,8 @@ def test_a_default_fit_converges_and_recovers_the_truth(simulation, fit):
 def test_diagnostics_are_those_of_arviz(fit):
     summary = az.summary(fit.idata, kind="diagnostics", round_to="none")
     assert fit.diagnostics()["max_rhat"] == pytest.approx(summary.r_hat.max())
-    smallest = min(
-        summary.ess_bulk.min(),
-        az.ess(fit.idata, method="tail", prob=(0.05, 0.95)).dataset.min().to_dataarray().min(),
-    )
+    tail = az.ess(fit.idata, method="tail", prob=(0.05, 0.95)).dataset.min().to_dataarray()
+    smallest = min(summary.ess_bulk.min(), float(tail.min()))
     assert fit.diagnostics()["min_ess"] == pytest.approx(smallest, rel=0.01)
 
 
