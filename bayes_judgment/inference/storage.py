@@ -19,7 +19,7 @@ from bayes_judgment.report.files import replacing
 if TYPE_CHECKING:
     from bayes_judgment.inference.fit import Fit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _GROUP = "bayes_judgment"
 _LIBRARIES = ("bayes-judgment", "pymc", "nutpie", "arviz", "numba", "numpy", "scipy", "pandas")
 
@@ -28,6 +28,7 @@ _LIBRARIES = ("bayes-judgment", "pymc", "nutpie", "arviz", "numba", "numpy", "sc
 class SavedFit:
     """A file's contents: the arguments that build the model again, and those that build its fit."""
 
+    format_version: int
     kind: str
     method: str
     model_arguments: dict[str, Any]
@@ -105,6 +106,7 @@ def _contents(tree: xr.DataTree) -> SavedFit:
     record = unpack(json.loads(arrays["record"].tobytes()), arrays)
     idata = tree.drop_nodes(_GROUP)
     return SavedFit(
+        format_version=int(ours.attrs["format_version"]),
         kind=ours.attrs["model"],
         method=ours.attrs["method"],
         model_arguments=record["model"],
