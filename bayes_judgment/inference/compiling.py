@@ -1,88 +1,40 @@
-"""Machine code kept on disk. A cache may cost time, and never a result.
+"""Compiling and running machine code. Only this module goes behind libraries' public interfaces.
 
-Numba's own cache watches only a function's file, writes its index before the code, and stops at a
-damaged file. Here each compiled function is one file with a checksum, named by all that it was
-compiled from.
+Each of its three parts saves seconds in every fit, or a wrong result, and ties the package to the
+versions of Numba, PyTensor and nutpie that `pyproject.toml` allows.
+
+- Numba's own cache watches only a function's file, writes its index before the code, and stops at
+  a damaged file. Here a compiled function is one file with a checksum, named by all that it was
+  compiled from. A cache may cost time, and never a result.
+- A PyTensor graph becomes a C callback that is kept in that cache.
+- nutpie's core samples from such a callback. Its public functions compile anew in every process.
 """
 
 import os
 import pickle
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 import platformdirs
-from numba.core import caching, compiler, serialize
+from numba import types
+from numba.core import caching, ccallback, cgutils, compiler, serialize
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
+from bayes_judgment.inference.fingerprints import fingerprint
 
-def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
-    """Numba's `njit`, with the cache of this module."""
-
-    def decorate(function: Any) -> Any:
-        compiled: Any = numba.njit(**options)(function)
-        if cache:
-            compiled._cache = _DiskCache(lambda: fingerprint(compiled))
-        return compiled
-
-    return decorate
-
-
-def for_arguments_like(function: Any, *examples: Any) -> Any:
-    """A compiled function that no longer checks its arguments, which must have these types.
-
-    Finding the type of a large named tuple takes longer than a kernel does.
-    """
-    return function.compile(tuple(map(numba.typeof, examples)))
-
-
-def fingerprint(function: Any) -> str:
-    """A hash of a function's code, and of the functions and constants that it names."""
-    return sha256(repr(list(_ingredients(function, set()))).encode()).hexdigest()
-
-
-def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
-    """Docstrings, comments and line numbers are not among them."""
-    function = getattr(value, "py_func", value)
-    if isinstance(function, FunctionType):
-        yield function.__module__, function.__qualname__
-        if function not in seen:
-            seen.add(function)
-            yield from _ingredients(getattr(value, "targetoptions", None), seen)
-            yield from _ingredients(function.__defaults__, seen)
-            yield from _ingredients([c.cell_contents for c in function.__closure__ or ()], seen)
-            yield from _code_ingredients(function.__code__, function, seen)
-    elif isinstance(value, np.ndarray):
-        yield value.dtype.str, value.shape, value.tobytes()
-    elif isinstance(value, list | tuple):
-        yield len(value), getattr(value, "_fields", None)
-        for each in value:
-            yield from _ingredients(each, seen)
-    elif isinstance(value, dict):
-        yield from _ingredients(sorted(value.items()), seen)
-    elif isinstance(value, set | frozenset):
-        yield sorted(map(repr, value))
-    elif isinstance(value, str | bytes | int | float | np.generic | None):
-        yield value
-    else:  # a module, a class, or a library's function
-        yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
-
-
-def _code_ingredients(code: CodeType, function: FunctionType, seen: set[Any]) -> Iterator[Any]:
-    yield code.co_code, code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _code_ingredients(constant, function, seen)
-        else:
-            yield from _ingredients(None if constant is function.__doc__ else constant, seen)
-    for name in code.co_names:
-        yield from _ingredients(function.__globals__.get(name), seen)
+DOUBLES = types.CPointer(types.double)
+POLL_MILLISECONDS = 10
 
 
 def cache_folder() -> Path:
@@ -126,7 +78,152 @@ class _DiskCache(caching.NullCache):
                 draft.unlink(missing_ok=True)
 
 
-def package_stamp() -> bytes:
-    package = Path(__file__).parents[1]
-    sources = [path.read_bytes() for path in sorted(package.rglob("*.py"))]
-    return sha256(b"".join(source for source in sources if b"njit" in source)).digest()
+def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
+    """Numba's `njit`, with the cache of this module."""
+
+    def decorate(function: Any) -> Any:
+        compiled: Any = numba.njit(**options)(function)
+        if cache:
+            compiled._cache = _DiskCache(lambda: fingerprint(compiled))
+        return compiled
+
+    return decorate
+
+
+def cfunc(function: Any, signature: Any, identity: str | None) -> Any:
+    """Numba's `cfunc`, kept on disk under `identity` unless that is None."""
+    compiled: Any = ccallback.CFunc(function, (signature.args, signature.return_type), {}, {})
+    if identity is not None:
+        compiled._cache = _DiskCache(lambda: identity)
+    compiled.compile()
+    return compiled
+
+
+def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    """A PyTensor graph as a function that compiled code can call."""
+    import pymc as pm
+    import pytensor
+
+    # Fast maths rounds differently when code comes from the cache, which would change the draws.
+    with pytensor.config.change_flags(numba__fastmath=False, numba__cache=False):
+        function = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore")
+    return function.vm.jit_fn
+
+
+def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Where each C-contiguous array lies, and its shape. The caller keeps the arrays alive."""
+    return np.array([word for each in arrays for word in (each.ctypes.data, *each.shape)], np.int64)
+
+
+def array_viewer(kinds: Sequence[Any]) -> Any:
+    """A function for compiled code that turns `addresses` back into arrays of these types."""
+    result = types.Tuple(kinds)
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = builder.bitcast(arguments[0], cgutils.intp_t.as_pointer())
+        words = (builder.load(cgutils.gep(builder, start, slot)) for slot in range(2**31))
+
+        def view(kind: Any) -> Any:
+            element = context.get_data_type(kind.dtype)
+            data = builder.inttoptr(next(words), element.as_pointer())
+            shape = [next(words) for _ in range(kind.ndim)]
+            strides = [context.get_constant(types.intp, context.get_abi_sizeof(element))]
+            for length in reversed(shape):
+                strides.insert(0, builder.mul(strides[0], length))
+            array = context.make_array(kind)(context, builder)
+            populate_array(array, data, shape, strides[1:], itemsize=strides[-1], meminfo=None)
+            return array._getvalue()
+
+        return context.make_tuple(builder, result, [view(kind) for kind in kinds])
+
+    return intrinsic(lambda _context, pointer: (result(pointer), generate))
+
+
+@cache
+def _nutpie_core() -> Any:
+    """nutpie's compiled module alone. Its package imports ArviZ and pyplot, which is slow."""
+    name = "nutpie._lib"
+    if name not in sys.modules:
+        package: Any = find_spec("nutpie")
+        spec: Any = PathFinder.find_spec(name, package.submodule_search_locations)
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+@cache
+def _position_store() -> Any:
+    def store(size: int, _size: int, position: Any, stored: Any, _data: Any) -> int:
+        for i in range(size):
+            stored[i] = position[i]
+        return 0
+
+    signature = types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr)
+    return cfunc(store, signature, fingerprint(store))
+
+
+class NutsChain:
+    """One chain of nutpie's sampler, whose draws do not depend on when it pauses.
+
+    `density` has the `size` of a position, and the addresses of its `callback` and of its `data`.
+    `settings` are nutpie's.
+    """
+
+    def __init__(
+        self, density: Any, start: Callable[[], np.ndarray], seed: int, **settings: Any
+    ) -> None:
+        core, size = _nutpie_core(), density.size
+        lengths: dict[str, int] = {}  # of each dimension, which `new_variables` fills in
+        self._model = core.PyMcModel(
+            core.LogpFunc(density.callback, density.data, density),
+            core.ExpandFunc(size, size, _position_store().address, density.data, density),
+            core.PyVariable.new_variables(["position"], ["float64"], [(size,)], lengths, {}),
+            size,
+            lengths,
+            {},
+            lambda _seed: start(),
+            None,
+        )
+        self._settings = core.PyNutsSettings.Diag(seed)
+        self._settings.update(settings | {"num_chains": 1})
+        self._sampler: Any = None
+        self._whole_trace: Any = None
+        self._progress = [0]  # a list, so that nutpie's callback holds no reference to the chain
+
+    @property
+    def iterations(self) -> int:
+        """So far, warm-up included."""
+        return self._progress[0]
+
+    def go_on(self) -> None:
+        core, progress = _nutpie_core(), self._progress
+
+        def note(chains: list[Any]) -> None:
+            progress[0] = chains[0].finished_draws
+
+        if self._sampler is None:
+            silent, storage = core.ProgressType.none(), core.PyStorage.arrow()
+            self._sampler = core.PySampler.from_pymc(
+                self._settings, 1, self._model, silent, note, POLL_MILLISECONDS, storage
+            )
+        elif self._whole_trace is None:
+            self._sampler.resume()
+
+    def pause_if_reached(self, iterations: int) -> bool:
+        if self._whole_trace is None and self.iterations >= iterations:
+            self._sampler.pause()
+            return True
+        with suppress(TimeoutError):  # how nutpie says "not finished"
+            if self._whole_trace is None and self._sampler.is_finished():
+                self._sampler.wait(None)
+                self._whole_trace = self._sampler.take_results().get_arrow_trace()
+        return self._whole_trace is not None
+
+    def trace(self) -> tuple[Any, Any]:
+        """Arrow tables of the positions and of their statistics, warm-up included."""
+        (positions,), (statistics,) = self._whole_trace or self._sampler.inspect().get_arrow_trace()
+        return positions, statistics
+
+    def close(self) -> None:
+        if self._sampler is not None and not self._sampler.is_empty(ignore_error=True):
+            self._sampler.abort()

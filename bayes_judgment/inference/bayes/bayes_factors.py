@@ -11,39 +11,42 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Real
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 from scipy import linalg, optimize, stats
 from scipy.special import expit, logsumexp
 
-from bayes_judgment.data import DataError
-from bayes_judgment.inference.bayes.priors import Prior
-from bayes_judgment.inference.bayes.target import Target
+from bayes_judgment.inference.bayes.graphs import Batch, double_precision, has_random_parents
+from bayes_judgment.inference.bayes.sampling import Run
+from bayes_judgment.inference.bayes.space import Space
 from bayes_judgment.inference.formula import Design
-
-if TYPE_CHECKING:
-    from bayes_judgment.inference.bayes.sampling import Run
 
 MAX_RELATIVE_ERROR = 0.2
 BOUNDS = (10.0, 30.0, 100.0, 300.0, 1000.0)
 _GOOD_ENOUGH = 0.06
 _FEW_DRAWS, _MANY_DRAWS = 500, 4000
 _FAR_PAST_BOUNDS = 1e6
-_LEAST_REWEIGHTED_DRAWS = 100
 
 
-def _log_prior_at_zero(prior: Prior, rows: np.ndarray) -> float:
-    """Of `rows @ coefficients`, for orthonormal rows; NaN where Savage-Dickey does not apply."""
-    if prior.family == "Normal":
-        mean, deviation = prior.values
-        return float(stats.norm.logpdf(0, mean * rows.sum(axis=1), deviation).sum())
-    are_whole_coefficients = np.count_nonzero(np.abs(rows).max(axis=0) > 1e-12) == len(rows)
-    if are_whole_coefficients and prior.support == (-math.inf, math.inf):
-        return len(rows) * float(prior.distribution.logpdf(0))
-    return math.nan
+def _log_prior_at_zero(space: Space, name: str, null: np.ndarray) -> float:
+    """Of `null @ variable`, for orthonormal rows; NaN where Savage-Dickey does not apply."""
+    variable: Any = space.model[name]
+    if space.model.rvs_to_transforms[variable] is not None or has_random_parents(variable):
+        return math.nan
+    with double_precision():
+        zero = variable.type()
+        parameters = variable.owner.op.dist_params(variable.owner)
+        batch = Batch([zero], [pm.logp(variable, zero), *parameters])
+    at_zero, *values = batch(np.zeros((1, *space.shapes[name])))
+    if isinstance(variable.owner.op, pm.Normal):
+        mean, sd = (np.broadcast_to(each, at_zero.shape).ravel() for each in values)
+        return float(stats.multivariate_normal.logpdf(null @ mean, cov=null * sd**2 @ null.T))
+    is_tested = np.abs(null).max(axis=0) > 1e-12
+    is_elementwise = is_tested.sum() == len(null) and at_zero.size == len(is_tested)
+    return float(at_zero.ravel()[is_tested].sum()) if is_elementwise else math.nan
 
 
 class _Slide:
@@ -123,20 +126,18 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
     return _bridge(run, slides, terms)
 
 
-def bayes_factor(run: Run, blocks: Sequence[str], rows: np.ndarray) -> tuple[float, float, bool]:
-    """BF10 against `rows @ block = 0` along the last axis of each block.
+def bayes_factor(run: Run, names: Sequence[str], rows: np.ndarray) -> tuple[float, float, bool]:
+    """BF10 against `rows @ variable = 0` along the last axis of each named variable.
 
     Returns the value, its relative error, and whether it is only a lower bound.
     """
-    target: Target = run.density.target
-    priors = {block.name: block.prior for block in target.blocks}
-    rows = linalg.orth(rows.T).T
+    space, rows = run.density.space, linalg.orth(rows.T).T
     log_prior, parts = 0.0, []
-    for name in blocks:
-        copies = math.prod(target.shapes[name][:-1])
-        log_prior += copies * _log_prior_at_zero(priors[name], rows)
-        parts.append(np.zeros((copies * len(rows), target.size)))
-        parts[-1][:, target.slices[name]] = np.kron(np.eye(copies), rows)
+    for name in names:
+        own = np.kron(np.eye(math.prod(space.shapes[name][:-1])), rows)
+        log_prior += _log_prior_at_zero(space, name, own)
+        parts.append(np.zeros((len(own), space.size)))
+        parts[-1][:, space.slices[name]] = own
     null = np.vstack(parts)
     has_moved = np.ptp(run.draws.positions, axis=1).all()
     if math.isnan(log_prior) or not has_moved or run.draws.statistics["lp"].size < 40 * len(null):
@@ -160,10 +161,10 @@ def evidence_table(records: Sequence[tuple[str, str, str, float, float, bool]]) 
 def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[str]]]) -> pd.DataFrame:
     """A Bayes factor for each term, and each contrast, of each parameter.
 
-    `tests` gives a parameter's design and the blocks that hold its coefficients, intercept apart.
+    `tests` gives a parameter's design and the variables of its coefficients, intercept apart.
     """
     records = []
-    for parameter, (design, blocks) in tests.items():
+    for parameter, (design, names) in tests.items():
         coefficients = np.eye(len(design.coefficients))
         nulls = [("term", term, coefficients[places]) for term, places in design.terms.items()]
         for contrast in design.contrasts:
@@ -173,38 +174,6 @@ def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[str]]])
             effects = rows[:, 1:]
             space = ((np.linalg.pinv(effects) @ effects).round(9) + 0.0).tobytes()
             if space not in known:
-                known[space] = bayes_factor(run, blocks, effects)
+                known[space] = bayes_factor(run, names, effects)
             records.append((parameter, kind, label, *known[space]))
     return evidence_table(records)
-
-
-def rescaled_bayes_factors(
-    terms: pd.DataFrame,
-    design: Design,
-    blocks: Sequence[tuple[Prior, np.ndarray]],
-    scales: Sequence[float],
-) -> pd.DataFrame:
-    """The Bayes factors in `terms` if one term's prior at a time were stretched by each scale.
-
-    `blocks` pairs each prior with the draws of its coefficients. The null model does not change,
-    and the other's evidence changes by the posterior mean of the ratio of the priors.
-    """
-    if not len(scales) or not all(isinstance(scale, Real) and 0 < scale < 1e6 for scale in scales):
-        raise DataError(f"`scales` must be a list of numbers above 0, not {scales!r}.")
-    records = []
-    for term in terms.itertuples():
-        for scale in scales:
-            log_ratio = np.zeros(len(blocks[0][1]))
-            for prior, draws in blocks:
-                effects = draws[..., design.terms[term.label] - 1].reshape(len(draws), -1)
-                law, centre = prior.distribution, prior.parameters.get("mu", 0.0)
-                stretched = law.logpdf(centre + (effects - centre) / scale) - math.log(scale)
-                log_ratio += (stretched - law.logpdf(effects)).sum(axis=1)
-            effective = np.exp(2 * logsumexp(log_ratio) - logsumexp(2 * log_ratio))
-            change = np.exp(logsumexp(log_ratio)) / len(log_ratio)
-            is_known = scale == 1 or effective >= _LEAST_REWEIGHTED_DRAWS
-            bf10 = term.bf10 * change if is_known else math.nan
-            records.append(
-                (term.parameter, term.label, scale, bf10, term.bf10_is_bound and is_known)
-            )
-    return pd.DataFrame(records, columns=["parameter", "term", "scale", "bf10", "bf10_is_bound"])

@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow
+import pymc as pm
 
-from bayes_judgment.inference.bayes.density import Density, callback_data
-from bayes_judgment.inference.bayes.nuts import POLL_MILLISECONDS, Chain
+from bayes_judgment.inference.bayes.density import Density
+from bayes_judgment.inference.bayes.graphs import double_precision
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
+from bayes_judgment.inference.compiling import POLL_MILLISECONDS, NutsChain
 from bayes_judgment.inference.progress import progress_bar
 
 _STATISTICS = {
@@ -49,13 +51,12 @@ class NutpieChains:
         rng: np.random.Generator,
         **settings: Any,
     ) -> None:
-        self.options, self.warp, data = options, warp, callback_data(density.target, warp)
+        self.options, self.warp = options, warp
         settings |= {"num_tune": options.tune, "num_draws": options.draw_limits[1]}
         self.chains = [
-            Chain(
-                density,
-                data,
-                partial(warp.start, density.target, own),
+            NutsChain(
+                density.for_one_thread(warp),
+                partial(warp.start, density.space, options.narrow, own),
                 int(own.integers(2**31)),
                 **settings,
             )
@@ -66,7 +67,7 @@ class NutpieChains:
         """The first `count` draws of each chain."""
         tune, goal = self.options.tune, self.options.tune + count
         waiting, shown = list(self.chains), 0
-        running: list[Chain] = []
+        running: list[NutsChain] = []
         with progress_bar(description, goal * len(waiting), self.options.progressbar) as advance:
             while waiting or running:
                 while waiting and len(running) < self.options.cores:
@@ -109,35 +110,31 @@ class PyMCChains:
         rng: np.random.Generator,
         **settings: Any,
     ) -> None:
-        self.target, self.options, self.seed = density.target, options, int(rng.integers(2**31))
+        self.space, self.options, self.seed = density.space, options, int(rng.integers(2**31))
         self.nuts = settings | options.passed_on.get("nuts", {})
 
     def draws(self, count: int, description: str) -> Draws:
-        import pymc as pm
-
         options = self.options
         names = ["tune", "chains", "cores", "progressbar"]
         arguments = {"compute_convergence_checks": False, **options.passed_on, "nuts": self.nuts}
-        idata = pm.sample(
-            count,
-            model=self.target.pymc_model(),
-            random_seed=self.seed,
-            **{name: getattr(options, name) for name in names},
-            **arguments,
-        )
+        arguments |= {name: getattr(options, name) for name in names}
+        free = list(self.space.shapes)
+        with double_precision():
+            idata = pm.sample(
+                count, model=self.space.model, random_seed=self.seed, var_names=free, **arguments
+            )
         if (idata.posterior.sizes["chain"], idata.posterior.sizes["draw"]) != (
             options.chains,
             count,
         ):
             raise KeyboardInterrupt  # PyMC swallows it and returns what it has
-        blocks = [idata.posterior[name].to_numpy() for name in self.target.shapes]
-        theta = np.concatenate([block.reshape(options.chains, count, -1) for block in blocks], -1)
+        values = {name: np.concatenate(idata.posterior[name].to_numpy()) for name in free}
         statistics = {
             _STATISTICS.get(str(name), str(name)): values.to_numpy()
             for name, values in idata.sample_stats.items()
             if _STATISTICS.get(str(name), name) in _STATISTICS.values()
         }
-        return Draws(self.target.unconstrain(theta), statistics)
+        return Draws(self.space.positions(values).reshape(options.chains, count, -1), statistics)
 
     def close(self) -> None:
         """Nothing runs between requests."""

@@ -1,9 +1,9 @@
-"""A PyMC model's log density, compiled once for each shape, as a callback for nutpie."""
+"""Any PyMC model's log density as a callback for nutpie, compiled once and kept on disk."""
 
 from __future__ import annotations
 
 import ctypes
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from types import FunctionType
@@ -11,87 +11,148 @@ from typing import Any
 
 import numba
 import numpy as np
-from cachetools import LRUCache, cached
+import pymc as pm
+import pytensor.tensor as pt
+from cachetools import LRUCache
 from numba import types
 from numba.extending import overload
+from pytensor.compile import SharedVariable
+from pytensor.graph import Constant, graph_inputs, graph_replace, rewrite_graph
+from pytensor.graph.traversal import toposort
 
-from bayes_judgment.inference.bayes.linking import Kernel
-from bayes_judgment.inference.bayes.packing import pack, unpacker
-from bayes_judgment.inference.bayes.target import Target
-from bayes_judgment.inference.bayes.warp import Warp, carry_back, position_at
+from bayes_judgment.inference import compiling
+from bayes_judgment.inference.bayes.graphs import double_precision
+from bayes_judgment.inference.bayes.kernel_op import KernelOp
+from bayes_judgment.inference.bayes.space import Space
+from bayes_judgment.inference.bayes.warp import Warp, carry_back, write_position
+from bayes_judgment.inference.fingerprints import fingerprint
 
-DOUBLES = types.CPointer(types.double)
+_SIGNATURE = types.int64(types.uint64, *[compiling.DOUBLES] * 3, types.voidptr)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
-_unpack = unpacker(numba.typeof((np.zeros(0, np.int64), Warp.none())))
+_FIRST_INPUT = 1 + len(Warp._fields)
+_CALLBACKS: LRUCache[str, Any] = LRUCache(32)
 
 
-def _structure(target: Target) -> tuple[Any, ...]:
-    """All that the compiled code depends on. The data's values are not part of it."""
-    return (Kernel.of(target), *((b.prior, target.shapes[b.name]) for b in target.blocks))
+def _structure(outputs: Sequence[Any], inputs: Sequence[Any]) -> Iterator[Any]:
+    """All that a graph's compiled code depends on. None stands for an Op whose code is unknown."""
+    numbers = {x: number for number, x in enumerate(inputs)}
+    yield [repr(x.type) for x in inputs]
+
+    def name(x: Any) -> Any:
+        if not isinstance(x, Constant):
+            return numbers[x]
+        is_array = isinstance(x.data, np.ndarray)
+        return repr(x.type), sha256(x.data.tobytes()).hexdigest() if is_array else repr(x.data)
+
+    for node in toposort(outputs):
+        op = getattr(node.op, "scalar_op", node.op)
+        is_known = type(op).__module__.partition(".")[0] in ("pytensor", "pymc")
+        yield op.identity() if isinstance(op, KernelOp) else type(op) if is_known else None
+        yield str(node.op), [getattr(node.op, each) for each in getattr(node.op, "__props__", ())]
+        if hasattr(op, "inner_outputs"):
+            yield from _structure(op.inner_outputs, op.inner_inputs)
+        yield [name(x) for x in node.inputs], [repr(x.type) for x in node.outputs]
+        numbers |= {x: len(numbers) + place for place, x in enumerate(node.outputs)}
+    yield [name(x) for x in outputs]
 
 
-def _log_density(position: Any, packed: Any) -> Any:
-    """Stands for one target's compiled density. Each copy of `_callback` is given its own."""
+def _with_gradient(model: pm.Model, logp: Any, data: Sequence[Any]) -> Any:
+    """A Numba function of the sampler's variables and the data."""
+    with double_precision(), model:
+        inputs = [x.type() for x in data]
+        logp = graph_replace(logp, dict(zip(data, inputs, strict=True)))
+        logp = rewrite_graph(logp, include=("canonicalize", "stabilize"))
+        slopes: Any = pt.grad(logp, model.value_vars)
+        gradient = pt.concatenate([slope.ravel() for slope in slopes])
+        return compiling.graph_as_numba([*model.value_vars, *inputs], [logp, gradient])
+
+
+def _log_density(arrays: Any) -> Any:
+    """Stands for one model's compiled density. Each copy of `_callback` is given its own."""
+
+
+def _view(data: Any) -> Any:
+    """Stands for the arrays that `data` points to, likewise."""
 
 
 def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) -> int:
-    packed, warp = _unpack(numba.carray(data, 1, np.int64))
-    value, gradient = _log_density(position_at(coordinates, size, warp), packed)
-    logp[0] = value[()] + carry_back(coordinates, gradient, warp, slopes)
+    logp[0] = np.nan  # in case of an exception, which Numba reports as the status 0
+    arrays = _view(data)
+    position, axes, scale, _, held, slack = arrays[:_FIRST_INPUT]
+    write_position(coordinates, axes, scale, held, position)
+    value, gradient = _log_density(arrays[_FIRST_INPUT:])
+    logp[0] = value[()] + carry_back(coordinates, gradient, axes, held, slack[()], slopes)
     return 0 if np.isfinite(logp[0]) else _NOT_FINITE
 
 
-@cached(LRUCache(32), key=_structure)
-def _compile(target: Target) -> Any:
-    """The log density and its gradient, as nutpie's C callback, kept on disk for later runs.
-
-    `nutpie.compile_pymc_model` does the same job, but takes several seconds in every process.
-    """
+def _compile(model: pm.Model, logp: Any, data: Sequence[Any], kinds: Sequence[Any]) -> Any:
+    structure = list(_structure([logp], [*model.value_vars, *data]))
+    code = fingerprint([_callback, _with_gradient, compiling.array_viewer])
+    libraries = [version(name) for name in ("pymc", "pytensor", "scipy")]
+    identity = sha256(repr((structure, model.check_bounds, code, libraries)).encode()).hexdigest()
+    is_known = not any(part is None for part in structure)
+    if is_known and identity in _CALLBACKS:
+        return _CALLBACKS[identity]
     own_density = FunctionType(_log_density.__code__, {})
 
-    @overload(own_density, strict=False)
-    def only_if_not_on_disk(_position: Any, _packed: Any) -> Any:
-        from bayes_judgment.inference.bayes.pymc_model import compile_log_density
+    @overload(own_density, strict=False, inline="always")
+    def only_if_not_on_disk(arrays: Any) -> Any:
+        function = _with_gradient(model, logp, data)
+        return lambda arrays: function(*arrays)
 
-        function = compile_log_density(target)
-        return lambda position, packed: function(position, packed)
-
-    # A closure would enter Numba's cache key as a pickle, which differs between processes.
-    callback = FunctionType(_callback.__code__, globals() | {"_log_density": own_density})
-    # Numba names its cache files after the function, so each structure gets files of its own.
-    identity = repr((_structure(target), version("pymc"), version("pytensor")))
-    callback.__qualname__ = f"callback_{sha256(identity.encode()).hexdigest()[:24]}"
-    Kernel.of(target).link()
-    signature = types.int64(types.uint64, DOUBLES, DOUBLES, DOUBLES, types.voidptr)
-    return numba.cfunc(signature, cache=True)(callback)
+    own = {"_log_density": own_density, "_view": compiling.array_viewer(kinds)}
+    callback = FunctionType(_callback.__code__, globals() | own)
+    callback.__qualname__ = f"callback_{identity[:24]}"
+    _CALLBACKS[identity] = compiling.cfunc(callback, _SIGNATURE, identity if is_known else None)
+    return _CALLBACKS[identity]
 
 
-def callback_data(target: Target, warp: Warp) -> np.ndarray:
-    """What the callback reads."""
-    return pack((pack(target.data), warp))
-
-
-@dataclass(frozen=True, eq=False)
 class Density:
-    """The compiled log density of one target, in the sampler's space."""
+    """A model's log density in the sampler's `space`, at its data's current values."""
 
-    target: Target
-    callback: Any
-    unwarped_data: np.ndarray
+    def __init__(self, model: pm.Model) -> None:
+        self.model, self.space = model, Space(model)
+        with double_precision():
+            logp = model.logp()
+        self._data = [x for x in graph_inputs([logp]) if isinstance(x, SharedVariable)]
+        kinds = [numba.typeof(each) for each in self._arrays(Warp.none())]
+        self._compiled = _compile(model, logp, self._data, kinds)
 
-    @classmethod
-    def of(cls, target: Target) -> Density:
-        return cls(target, _compile(target), callback_data(target, Warp.none()))
+    def _arrays(self, warp: Warp) -> list[np.ndarray]:
+        """Room for a position, the warp, the position's variables as views, and the data."""
+        position = np.zeros(self.space.size)
+        data = [x.get_value(borrow=True) for x in self._data]
+        arrays = [position, *warp, *self.space.split(position).values(), *data]
+        return [np.require(each, requirements="CW") for each in arrays]
+
+    def for_one_thread(self, warp: Warp) -> Callback:
+        """The density of the coordinates that `warp` maps to positions."""
+        return Callback(self._compiled, self._arrays(warp))
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The log density of each row."""
-        call = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)(
-            self.callback.address
+        callback = self.for_one_thread(Warp.none())
+        return np.array([callback(row) for row in positions])
+
+
+class Callback:
+    """The addresses that nutpie needs, and the memory behind them."""
+
+    def __init__(self, compiled: Any, arrays: list[np.ndarray]) -> None:
+        self._compiled, self._arrays, self._header = compiled, arrays, compiling.addresses(arrays)
+        self.size, self.callback, self.data = (
+            len(arrays[0]),
+            compiled.address,
+            self._header.ctypes.data,
         )
-        size, values = self.target.size, np.empty(len(positions))
-        position, slopes, logp = np.empty(size), np.empty(size), np.empty(1)
-        addresses = [array.ctypes.data for array in (position, slopes, logp, self.unwarped_data)]
-        for i, row in enumerate(positions):
-            position[:] = row
-            values[i] = -np.inf if call(size, *addresses) else logp[0]
-        return values
+        self._coordinates, self.gradient = np.empty((2, self.size))
+        self._logp = np.empty(1)
+        pointers = [each.ctypes.data for each in (self._coordinates, self.gradient, self._logp)]
+        self._arguments = (self.size, *pointers, self.data)
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
+        self._call = prototype(self.callback)
+
+    def __call__(self, coordinates: np.ndarray) -> float:
+        """The log density. Its gradient is left in `gradient`."""
+        self._coordinates[:] = coordinates
+        return -np.inf if self._call(*self._arguments) else self._logp[0]

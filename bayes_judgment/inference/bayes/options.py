@@ -34,12 +34,13 @@ class SamplerOptions:
     progressbar: bool = True
     predictive: bool = True
     passed_on: dict[str, Any] = field(default_factory=dict)  # further arguments of `pm.sample`
+    narrow: tuple[str, ...] = ()  # set by a model: variables whose chains start close together
 
     @classmethod
     def of(cls, **given: Any) -> SamplerOptions:
         """Check a call's keywords. Without a seed, draw one, so that the fit can be repeated."""
         given = {name: value for name, value in given.items() if value is not None}
-        names = [each.name for each in fields(cls) if each.name != "passed_on"]
+        names = [each.name for each in fields(cls) if each.name not in ("passed_on", "narrow")]
         passed_on = {name: given.pop(name) for name in list(given) if name not in names}
         if passed_on:
             check_names(passed_on, [*names, *_pm_sample_options()], "option of fit()")

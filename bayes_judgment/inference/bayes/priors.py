@@ -41,6 +41,7 @@ _FAMILIES = {
     "LogUniform": _Family(("lower", "upper"), "loguniform", lambda lower, upper: (lower, upper)),
     "ScaledBeta": _Family(("alpha", "beta", "upper"), "beta", lambda a, b, top: (a, b, 0, top)),
 }
+_PYMC_NAMES = {"Cauchy": ("alpha", "beta"), "HalfCauchy": ("beta",)}
 QUADRATURE_FAMILIES = ("LogUniform", "ScaledBeta")
 
 
@@ -67,6 +68,14 @@ class Prior:
     def support(self) -> tuple[float, float]:
         low, high = self.distribution.support()
         return float(low), float(high)
+
+    def variable(self, name: str, dims: tuple[str, ...] = ()) -> Any:
+        """A variable with this prior, in the PyMC model that is in context."""
+        import pymc as pm
+
+        names = _PYMC_NAMES.get(self.family, self.parameters)
+        values = {key: float(value) for key, value in zip(names, self.values, strict=True)}
+        return getattr(pm, self.family)(name, **values, dims=dims or None)
 
     def quantile(self, probability: ArrayLike) -> np.ndarray:
         return self.distribution.ppf(probability)

@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pymc as pm
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
+from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import diagnose
+from bayes_judgment.inference.bayes.graphs import Values, pooled
 from bayes_judgment.inference.bayes.options import SamplerOptions
-from bayes_judgment.inference.bayes.target import Target
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.threads import in_threads
 
 ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
 _SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
 
-type Reporter = Callable[[Target, np.ndarray, np.random.Generator], xr.Dataset]
-type Retuner = Callable[[Target, np.ndarray], Target]
+#: From draws of the free variables, shaped (chain, draw, ...), to what must converge.
+type Reporter = Callable[[Values, np.random.Generator], xr.Dataset]
 
 
 @dataclass(frozen=True)
@@ -31,24 +34,21 @@ class Run:
 
     density: Density
     draws: Draws
+    values: Values  # the free variables, shaped (chain, draw, ...)
     posterior: xr.Dataset
     diagnostics: dict[str, Any]
     options: SamplerOptions
-
-    @property
-    def theta(self) -> np.ndarray:
-        """Shaped (chain, draw, parameter)."""
-        return self.density.target.constrain(self.draws.positions)
 
     def log_density(self, positions: np.ndarray) -> np.ndarray:
         """Of each row, on the run's cores."""
         parts = np.array_split(positions, self.options.cores)
         return np.concatenate(in_threads(self.density, parts, "", len(parts), progressbar=False))
 
+    @threadpool_limits.wrap(1)
     def null_positions(self, null: np.ndarray) -> np.ndarray:
         """Draws from the model in which `null @ position` is zero, for orthonormal rows."""
-        target, positions = self.density.target, np.concatenate(self.draws.positions)
-        warp = Warp.fitted(target, target.constrain(positions))
+        positions = np.concatenate(self.draws.positions)
+        warp = Warp.fitted(self.density.space, pooled(self.values))
         warp = warp._replace(held=null, slack=float((positions @ null.T).std(axis=0).mean()))
         rng = self.options.generator("null")
         return _short_chains(self.density, warp, self.options, rng, _NULL_DRAWS, "Bayes factors")
@@ -76,12 +76,17 @@ def _short_chains(
         return np.concatenate(chains.draws(draws, description).positions)
 
 
-def pilot(target: Target, options: SamplerOptions) -> np.ndarray:
-    """Rough rows of `theta`, to choose a parameterisation with."""
-    density, rng = Density.of(target), options.generator("pilot")
-    return target.constrain(
+def _pilot(density: Density, options: SamplerOptions) -> Values:
+    rng = options.generator("pilot")
+    return density.space.values(
         _short_chains(density, Warp.none(), options, rng, _PILOT_DRAWS, "Preparing", maxdepth=6)
     )
+
+
+@threadpool_limits.wrap(1)
+def pilot(model: pm.Model, options: SamplerOptions) -> Values:
+    """Rough draws of the free variables, shaped (draw, ...), to choose coordinates with."""
+    return _pilot(Density(model), options)
 
 
 def _lengths(least: int, most: int, continues: bool) -> list[int]:
@@ -94,43 +99,44 @@ def _lengths(least: int, most: int, continues: bool) -> list[int]:
     return [*(step for step in steps if step < most), most]
 
 
+@threadpool_limits.wrap(1)
 def sample(
-    target: Target,
+    model: pm.Model,
     report: Reporter,
     options: SamplerOptions,
-    retune: Retuner | None = None,
-    rough: np.ndarray | None = None,
+    rough: Mapping[str, np.ndarray] | None = None,
+    unchecked: Collection[str] = (),
 ) -> Run:
-    """Sample until every parameter that `report(target, theta, rng)` returns has converged.
+    """Sample any PyMC model until all that `report` returns has converged, `unchecked` apart.
 
-    `rough` rows of `theta` from `pilot` choose the chains' coordinates, along with the model's own
-    `retune(target, rough)`. Divergences start the chains anew, retuned and with smaller steps.
+    `rough` draws, by default from short pilot chains, choose the chains' coordinates. Divergences
+    start the chains anew, in better coordinates and with smaller steps.
     """
     least, most = options.draw_limits
     is_fixed = options.target_accept is not None or least == most
     ladder = [options.target_accept or ACCEPTANCE_LADDER[0]] if is_fixed else ACCEPTANCE_LADDER
     sampler = PyMCChains if options.passed_on else NutpieChains
-    posterior = xr.Dataset()
+    density, posterior = Density(model), xr.Dataset()
+    space, rough = density.space, rough or _pilot(density, options)
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
-        if retune is not None and rough is not None:
-            target = retune(target, rough)
-        warp = Warp.none() if rough is None else Warp.fitted(target, rough)
-        density, rng = Density.of(target), options.generator(f"chains {attempt}")
+        tune_centring(model, rough)
+        warp, rng = Warp.fitted(space, rough), options.generator(f"chains {attempt}")
         reporting, done = options.generator("report"), 0
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
             for count in _lengths(least, most, chains.continues):
                 draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
-                diverging = draws.statistics["diverging"]
+                diverging, values = draws.statistics["diverging"], space.values(draws.positions)
                 if may_restart and diverging.any():
                     break
-                new = report(target, target.constrain(draws.positions[:, done:]), reporting)
+                new = report({name: own[:, done:] for name, own in values.items()}, reporting)
                 new = new.assign_coords(chain=range(options.chains), draw=range(done, count))
                 posterior = xr.concat([posterior, new], "draw") if done else new
-                checks = diagnose(posterior, diverging, options.cores)
+                checks = diagnose(posterior.drop_vars(unchecked), diverging, options.cores)
                 if checks["converged"] or count == most:
-                    checks["target_accept"] = acceptance
-                    return Run(density, draws, posterior, checks, options)
+                    checks |= {"target_accept": acceptance, "restarts": attempt}
+                    checks["first_draws"] = least
+                    return Run(density, draws, values, posterior, checks, options)
                 done = count if chains.continues else 0
-        rough = target.constrain(np.concatenate(draws.positions))
+        rough = pooled(values)
     raise AssertionError("The last attempt always returns.")

@@ -7,13 +7,17 @@ which forces small steps. With SD = scale · softplus(x) its posterior is close 
 from __future__ import annotations
 
 import math
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from pymc.logprob.transforms import LogTransform
 from scipy.special import log_expit
 
-from bayes_judgment.inference.bayes.target import Target
+from bayes_judgment.inference.bayes.space import Space
 from bayes_judgment.inference.compiling import njit
+
+_NARROW_JITTER = 0.1
 
 
 class Warp(NamedTuple):
@@ -34,20 +38,25 @@ class Warp(NamedTuple):
         return cls(np.zeros(0, dtype=np.int64), np.zeros(0), np.zeros(0))
 
     @classmethod
-    def fitted(cls, target: Target, theta: np.ndarray) -> Warp:
-        """For the positive parameters, from rough rows of `theta`."""
-        is_positive = np.zeros(target.size, dtype=bool)
-        for block in target.blocks:
-            is_positive[target.slices[block.name]] = block.prior.support == (0, math.inf)
-        axes = np.flatnonzero(is_positive & (theta.std(axis=0) > 0)).astype(np.int64)
-        return cls(axes, theta[:, axes].std(axis=0), np.median(theta[:, axes], axis=0))
+    def fitted(cls, space: Space, rough: Mapping[str, np.ndarray]) -> Warp:
+        """For the positive variables, from rough draws shaped (draw, ...)."""
+        scale, typical = np.zeros((2, space.size))
+        for variable, transform in space.model.rvs_to_transforms.items():
+            if isinstance(transform, LogTransform):
+                place, draws = space.slices[variable.name], rough[variable.name]
+                scale[place] = draws.std(axis=0).ravel()
+                typical[place] = np.median(draws, axis=0).ravel()
+        axes = np.flatnonzero(scale > 0).astype(np.int64)
+        return cls(axes, scale[axes], typical[axes])
 
-    def start(self, target: Target, rng: np.random.Generator) -> np.ndarray:
-        """A dispersed starting point, in the chains' coordinates."""
-        coordinates = target.centre.copy()
+    def start(self, space: Space, narrow: Collection[str], rng: np.random.Generator) -> np.ndarray:
+        """A point in the chains' coordinates: dispersed, but less so for `narrow` variables."""
+        coordinates, jitter = space.centre.copy(), rng.uniform(-1, 1, space.size)
         ratio = self.typical / self.scale
         coordinates[self.axes] = ratio + np.log(-np.expm1(-ratio))
-        return coordinates + target.jitter * rng.uniform(-1, 1, target.size)
+        for name in narrow:
+            jitter[space.slices[name]] *= _NARROW_JITTER
+        return coordinates + jitter
 
     def positions(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """PyMC's positions, and the log Jacobian that the chains' density includes."""
@@ -59,13 +68,16 @@ class Warp(NamedTuple):
         return positions, (log_expit(warped) - log_softplus).sum(axis=-1)
 
 
-@njit(cache=True, error_model="numpy")
+_compiled = njit(cache=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@_compiled
 def _softplus(x: float) -> tuple[float, float]:
     """Its value and slope."""
     return max(x, 0.0) + math.log1p(math.exp(-abs(x))), 1.0 / (1.0 + math.exp(-x))
 
 
-@njit(cache=True, error_model="numpy")
+@_compiled
 def _along(row: np.ndarray, vector: Any) -> float:
     total = 0.0
     for i in range(len(row)):
@@ -73,35 +85,44 @@ def _along(row: np.ndarray, vector: Any) -> float:
     return total
 
 
-@njit(cache=True, error_model="numpy")
-def position_at(coordinates: Any, size: int, warp: Warp) -> np.ndarray:
-    position = np.empty(size)
+@_compiled
+def write_position(
+    coordinates: Any, axes: np.ndarray, scale: np.ndarray, held: np.ndarray, position: np.ndarray
+) -> None:
+    """`Warp.positions`, for one point."""
+    size = len(position)
     for i in range(size):
         position[i] = coordinates[i]
-    for k, axis in enumerate(warp.axes):
-        position[axis] = math.log(warp.scale[k] * _softplus(coordinates[axis])[0])
-    for row in warp.held:
+    for k, axis in enumerate(axes):
+        position[axis] = math.log(scale[k] * _softplus(coordinates[axis])[0])
+    for row in held:
         distance = _along(row, coordinates)
         for i in range(size):
             position[i] -= distance * row[i]
-    return position
 
 
-@njit(cache=True, error_model="numpy")
-def carry_back(coordinates: Any, gradient: np.ndarray, warp: Warp, slopes: Any) -> float:
+@_compiled
+def carry_back(
+    coordinates: Any,
+    gradient: np.ndarray,
+    axes: np.ndarray,
+    held: np.ndarray,
+    slack: float,
+    slopes: Any,
+) -> float:
     """Write the gradient by the coordinates. Returns the density's change, NaN if not finite."""
     check, log_jacobian = 0.0, 0.0
     for i in range(len(gradient)):
         slopes[i] = gradient[i]
         check += gradient[i]
-    for axis in warp.axes:
+    for axis in axes:
         value, slope = _softplus(coordinates[axis])
         log_jacobian += math.log(slope / value)
         slopes[axis] = (gradient[axis] - 1.0) * slope / value + 1.0 - slope
-    for row in warp.held:
-        distance = _along(row, coordinates) / warp.slack
+    for row in held:
+        distance = _along(row, coordinates) / slack
         log_jacobian -= 0.5 * distance**2
-        change = _along(row, gradient) + distance / warp.slack
+        change = _along(row, gradient) + distance / slack
         for i in range(len(row)):
             slopes[i] -= change * row[i]
     return log_jacobian + 0.0 * check

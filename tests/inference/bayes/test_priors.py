@@ -1,14 +1,10 @@
 import math
 
-import numpy as np
 import pymc as pm
 import pytest
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.priors import Prior, Priors, PriorSlot
-from bayes_judgment.inference.bayes.pymc_model import build_model
-from bayes_judgment.inference.bayes.target import Block, Target
-from tests.inference.bayes import normal_means
 
 SLOTS = {
     "effect": PriorSlot(Prior("Normal", (0, 0.5)), "a difference"),
@@ -50,19 +46,11 @@ def test_bad_overrides_name_the_cause(overrides, message):
         Priors(SLOTS, overrides)
 
 
-def test_pymc_and_scipy_mean_the_same_distributions_and_transforms():
+def test_pymc_and_scipy_mean_the_same_distributions():
     texts = "Normal(1,2) StudentT(3,1,2) Cauchy(1,2) HalfNormal(2) HalfCauchy(2) LogNormal(1,2)"
     texts += " Exponential(2) Gamma(2,3) Beta(2,3) Uniform(-1,2)"
     priors = [Priors(SLOTS, {"effect": text})["effect"] for text in texts.split()]
-    data = normal_means.target(normal_means.outcome(0)).data
-    target = Target([Block(p.family, p) for p in priors], {}, normal_means.kernel, data)
-    model = build_model(target)
-    values = target.constrain(np.full(len(priors), 0.3))
-    assert target.unconstrain(values) == pytest.approx(0.3)
-    for prior, value in zip(priors, values, strict=True):
-        variable = model[prior.family]
-        logp = pm.logp(variable, value).eval(mode="FAST_COMPILE")
-        assert logp == pytest.approx(prior.distribution.logpdf(value), rel=1e-6)
-        if transform := model.rvs_to_transforms[variable]:
-            back = transform.backward(np.float64(0.3), *variable.owner.inputs)
-            assert back.eval(mode="FAST_COMPILE") == pytest.approx(value)
+    for prior in priors:
+        with pm.Model():
+            logp = pm.logp(prior.variable("x"), 0.3).eval(mode="FAST_COMPILE")
+        assert logp == pytest.approx(prior.distribution.logpdf(0.3), rel=1e-6)

@@ -21,8 +21,8 @@ NOISES = np.linspace(*NOISE_RANGE, 150)
 
 
 def run(gap=0.8, report=normal_means.report, prior=None, **options):
-    target = normal_means.target(normal_means.outcome(gap), prior)
-    return sample(target, report, SamplerOptions.of(**{"random_seed": 1} | options))
+    model = normal_means.model(normal_means.outcome(gap), prior)
+    return sample(model, report, SamplerOptions.of(**{"random_seed": 1} | options))
 
 
 def evidence_by_noise(values, null=None):
@@ -43,7 +43,7 @@ def exact_noise(gap=0.8):
 def test_draws_match_the_exact_posterior():
     result = run()
     assert result.diagnostics["converged"]
-    assert result.theta[..., -1].mean() == pytest.approx(exact_noise(), abs=0.008)
+    assert result.values["noise"].mean() == pytest.approx(exact_noise(), abs=0.008)
 
 
 @pytest.mark.parametrize("gap", [0.0, 1.0, 1.5])
@@ -69,14 +69,14 @@ def test_a_huge_effect_gives_a_bound():
 
 def test_a_one_sided_prior_withholds_the_bayes_factor():
     result = run(prior=Prior("HalfNormal", (1,)), draws=200)
-    assert (result.theta[..., 1:3] > 0).all()
+    assert (result.values["effect"] > 0).all()
     assert design_evidence(result, {"mean": (DESIGN, ["effect"])}).bf10.isna().all()
 
 
 def test_the_seed_alone_decides_the_draws():
-    first = run(cores=1).theta
-    assert np.array_equal(first, run(cores=3).theta)
-    assert not np.array_equal(first, run(random_seed=2).theta)
+    first = run(cores=1).draws.positions
+    assert np.array_equal(first, run(cores=3).draws.positions)
+    assert not np.array_equal(first, run(random_seed=2).draws.positions)
 
 
 def test_threads_give_the_density_that_the_chains_saw():
@@ -86,21 +86,23 @@ def test_threads_give_the_density_that_the_chains_saw():
     assert result.log_density(positions[:3]) == pytest.approx(lp[:3])
 
 
-def test_a_later_process_needs_no_pymc_or_arviz_and_draws_the_same(tmp_path):
+def test_a_later_process_compiles_nothing_and_draws_the_same(tmp_path):
     program = (
         "import sys; from tests.inference.bayes.test_sampling import run, Prior; "
-        "print(run(draws=20, prior=Prior('Normal', (0, {}))).theta.sum(), "
-        "'pymc' in sys.modules or 'arviz' in sys.modules)"
+        "print(run(draws=20, prior=Prior('Normal', (0, {}))).draws.positions.sum(), "
+        "'arviz' in sys.modules)"
     )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    first, again, other_prior = (
-        subprocess.check_output(
-            [sys.executable, "-c", program.format(sd)], env=environment, cwd=ROOT, text=True
-        ).split()
-        for sd in (1, 1, 0.1)
-    )
-    assert (first[1], again[1], other_prior[1]) == ("True", "False", "True")
-    assert first[0] == again[0] != other_prior[0]
+
+    def in_new_process(sd):
+        command = [sys.executable, "-c", program.format(sd)]
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+        output = subprocess.check_output(command, env=environment, cwd=ROOT, text=True).split()
+        return output, {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*/*")}
+
+    first, again, other_prior = map(in_new_process, (1, 1, 0.1))
+    assert first == again
+    assert first[0][0] != other_prior[0][0]
+    assert first[0][1] == "False"
 
 
 def test_chains_go_on_from_where_they_stopped_until_the_diagnostics_hold():
@@ -108,13 +110,13 @@ def test_chains_go_on_from_where_they_stopped_until_the_diagnostics_hold():
     assert not short.diagnostics["converged"]
     assert long.diagnostics["converged"]
     assert 20 < long.diagnostics["draws"] < 5000
-    assert np.array_equal(long.theta[:, :20], short.theta)
-    assert np.array_equal(long.posterior["theta"], long.theta)
+    assert np.array_equal(long.draws.positions[:, :20], short.draws.positions)
+    assert np.array_equal(long.posterior["effect"], long.values["effect"])
 
 
 def test_sampling_stops_at_its_limit():
-    def disagreeing(target, theta, rng):
-        return normal_means.report(target, theta + np.arange(4)[:, None, None], rng)
+    def disagreeing(values, rng):
+        return normal_means.report({"noise": values["noise"] + np.arange(4)[:, None]}, rng)
 
     checks = run(report=disagreeing, max_draws=1500).diagnostics
     assert (checks["draws"], checks["converged"]) == (1500, False)
@@ -123,7 +125,7 @@ def test_sampling_stops_at_its_limit():
 def test_nutpie_itself_still_works_after_a_fit():
     program = (
         "from tests.inference.bayes.test_sampling import run; run(draws=20); "
-        "print(run(draws=20, chains=1, nuts_sampler='nutpie').theta.shape[1])"
+        "print(run(draws=20, chains=1, nuts_sampler='nutpie').draws.positions.shape[1])"
     )
     output = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT, text=True)
     assert output.split()[-1] == "20"
@@ -133,7 +135,7 @@ def test_other_options_reach_pm_sample():
     seen = []
     result = run(draws=300, chains=2, cores=1, callback=lambda trace, draw: seen.append(draw.chain))
     assert len(seen) == 2 * (400 + 300)
-    assert result.theta[..., -1].mean() == pytest.approx(exact_noise(), abs=0.03)
+    assert result.values["noise"].mean() == pytest.approx(exact_noise(), abs=0.03)
     positions = result.draws.positions[0, :5]
     assert result.density(positions) == pytest.approx(result.draws.statistics["lp"][0, :5])
 
