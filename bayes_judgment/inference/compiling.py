@@ -21,7 +21,9 @@ from hashlib import sha256
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from types import FunctionType
 from typing import Any
+from unittest.mock import patch
 
 import numba
 import numpy as np
@@ -35,6 +37,8 @@ from bayes_judgment.inference.fingerprints import fingerprint
 
 DOUBLES = types.CPointer(types.double)
 POLL_MILLISECONDS = 10
+_NODES: dict[str, Any] = {}
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def cache_folder() -> Path:
@@ -90,24 +94,64 @@ def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
-def cfunc(function: Any, signature: Any, identity: str | None) -> Any:
-    """Numba's `cfunc`, kept on disk under `identity` unless that is None."""
+def cfunc(
+    function: Any, signature: Any, identity: str | None, names: Callable[[], Any] = dict
+) -> Any:
+    """Numba's `cfunc`, kept on disk under `identity` unless that is None.
+
+    `names` gives further globals of the function. It is called only if that must be compiled.
+    """
+    function = FunctionType(function.__code__, dict(function.__globals__))
+    function.__qualname__ += f"_{identity or uuid.uuid4().hex}"  # its symbol must be its own
     compiled: Any = ccallback.CFunc(function, (signature.args, signature.return_type), {}, {})
     if identity is not None:
         compiled._cache = _DiskCache(lambda: identity)
+    compile_anew = compiled._compile_uncached
+
+    def with_names() -> Any:
+        function.__globals__.update(names())
+        return compile_anew()
+
+    compiled._compile_uncached = with_names
     compiled.compile()
     return compiled
+
+
+@njit(**_INTERNAL)
+def _contiguous_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.dot(left, right)
+
+
+@njit(**_INTERNAL)
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """PyTensor's own product avoids these copies, but takes a third of the time to compile."""
+    return _contiguous_dot(np.ascontiguousarray(left), np.ascontiguousarray(right))
 
 
 def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     """A PyTensor graph as a function that compiled code can call."""
     import pymc as pm
     import pytensor
+    from pytensor.link.numba.dispatch import basic
+    from pytensor.tensor.math import Dot
 
+    def once_for_equal_nodes(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
+        if isinstance(op, Dot) and all(x.dtype == "float64" for x in node.inputs):
+            return _dot, "dot"
+        function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
+        if key is None or node is None:
+            return function, key
+        kinds = [each.type for each in (*node.inputs, *node.outputs)]
+        return _NODES.setdefault(repr((key, kinds)), function), key
+
+    mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
     # Fast maths rounds differently when code comes from the cache, which would change the draws.
-    with pytensor.config.change_flags(numba__fastmath=False, numba__cache=False):
-        function = pm.compile(inputs, outputs, mode="NUMBA", on_unused_input="ignore")
-    return function.vm.jit_fn
+    with (
+        pytensor.config.change_flags(numba__fastmath=False, numba__cache=False),
+        patch.object(basic, "numba_funcify_ensure_cache", once_for_equal_nodes),
+    ):
+        function = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
+    return numba.njit(function.vm.jit_fn.py_func, **_INTERNAL)
 
 
 def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:

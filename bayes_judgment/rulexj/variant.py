@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.settings import check_flags
+from bayes_judgment.rulexj.noise import NOISES, Noise
+from bayes_judgment.rulexj.parameters import RECALL, SIGMA, Parameter
+from bayes_judgment.rulexj.processes.base import Process
+from bayes_judgment.rulexj.processes.blend import Blend, TwoModules
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
+from bayes_judgment.rulexj.processes.mixture import Mixture
+from bayes_judgment.rulexj.processes.rule import WEIGHTS, Rule
 
-CHOICES = {
-    "process": ("blend", "rule", "exemplar", "mixture"),
-    "noise": ("normal", "student"),
-    "attention": ("equal", "free", "tied"),
+#: By the names that `process=` takes. Each is built from the exemplar module.
+PROCESSES: dict[str, Callable[[Exemplar], Process]] = {
+    "blend": Blend,
+    "rule": lambda _: Rule(),
+    "exemplar": lambda exemplar: exemplar,
+    "mixture": Mixture,
 }
-MODEL_NAMES = {"blend": "rulexj", "rule": "rule", "exemplar": "exemplar", "mixture": "mixture"}
 
 
 def number_pair(name: str, value: Any) -> tuple[float, float]:
@@ -25,31 +34,64 @@ def number_pair(name: str, value: Any) -> tuple[float, float]:
     return float(value[0]), float(value[1])
 
 
+def _check_choice(name: str, value: Any, allowed: Collection[str], other: str = "") -> None:
+    if not (isinstance(value, str) and value in allowed):
+        options = ", ".join(map(repr, allowed))
+        raise DataError(f"`{name}` must be one of {options}{other}, not {value!r}.")
+
+
 @dataclass(frozen=True)
 class Variant:
-    """How the modules combine, how attention is shared, and how judgments scatter."""
+    """How a person comes to a judgment, and how judgments scatter around it."""
 
-    process: str = "blend"
-    noise: str = "normal"
-    attention: str = "equal"
-    scale: tuple[float, float] | None = None
-    recall: bool = False
-    s_max: float = 0.5
+    process: Process
+    noise: Noise
+    attention: str
+    scale: tuple[float, float] | None
+    recall: bool
+    s_max: float
 
-    def __post_init__(self) -> None:
-        for name, allowed in CHOICES.items():
-            if getattr(self, name) not in allowed:
-                options = ", ".join(map(repr, allowed))
-                raise DataError(f"`{name}` must be one of {options}, not {getattr(self, name)!r}.")
-        check_flags(recall=self.recall)
-        if not (isinstance(self.s_max, Real) and 0 < self.s_max <= 1):
-            raise DataError(f"`s_max` must be above 0 and at most 1, not {self.s_max!r}.")
-        if self.scale is not None:
-            object.__setattr__(self, "scale", number_pair("`scale`", self.scale))
-        if self.process == "rule" and self.attention != "equal":
-            raise DataError("process='rule' has no exemplar module, so `attention` cannot apply.")
+    @classmethod
+    def of(
+        cls,
+        cues: int,
+        process: str | Process = "blend",
+        noise: str = "normal",
+        attention: str = "equal",
+        scale: Any = None,
+        recall: bool = False,
+        s_max: float = 0.5,
+    ) -> Variant:
+        """From the settings of `RulExJ`, checked."""
+        _check_choice("noise", noise, NOISES)
+        _check_choice("attention", attention, ("equal", "free", "tied"))
+        check_flags(recall=recall)
+        if not (isinstance(s_max, Real) and 0 < s_max <= 1):
+            raise DataError(f"`s_max` must be above 0 and at most 1, not {s_max!r}.")
+        if isinstance(process, Process):
+            if attention != "equal":
+                raise DataError("`attention` applies to the built-in processes, not to your own.")
+        else:
+            _check_choice("process", process, PROCESSES, ", or an instance of a bj.Process")
+            if process == "rule" and attention != "equal":
+                raise DataError("process='rule' has no exemplar module, so `attention` cannot apply.")
+            process = PROCESSES[process](Exemplar(attention, float(s_max), cues))
+        scale = None if scale is None else number_pair("`scale`", scale)
+        return cls(process, NOISES[noise], attention, scale, recall, float(s_max))
 
     @property
-    def name(self) -> str:
-        """The model's name in result tables."""
-        return MODEL_NAMES[self.process]
+    def parameters(self) -> list[Parameter]:
+        """All that a person has, in the order of the tables: single values, σ, and those by cue."""
+        own = sorted(self.process.parameters, key=lambda each: each is not WEIGHTS)
+        single, by_cue = ([each for each in own if each.per_cue == flag] for flag in (False, True))
+        return [*single, SIGMA, *by_cue, *[RECALL] * self.recall]
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the process is the paper's model, one of its modules, or their mixture."""
+        return type(self.process) in (Blend, Rule, Exemplar, Mixture)
+
+    @property
+    def has_perfect_classes(self) -> bool:
+        """Whether people who use one module perfectly count in a mean α."""
+        return self.is_built_in and isinstance(self.process, TwoModules)

@@ -6,6 +6,7 @@ likelihood finds the way between the two.
 """
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -23,18 +24,28 @@ _LEAST_GAIN = 0.02
 
 
 class Centring(Transform):
-    """For a Normal variable: SDs from the mean of its sketched posterior."""
+    """For a Normal variable: SDs from the mean of its sketched posterior.
+
+    PyMC lets a transform use constants only. The engine takes the sketch `as_inputs` instead, so
+    that a better one needs no compiling.
+    """
 
     name = "centring"
     ndim_supp = 0
 
     def __init__(self, guess: np.ndarray, precision: np.ndarray) -> None:
-        self.guess, self.precision = as_input(guess), as_input(precision)
+        self.sketch, self._is_constant = (as_input(guess), as_input(precision)), True
+
+    def as_inputs(self) -> "Centring":
+        twin = copy(self)
+        twin._is_constant = False
+        return twin
 
     def _posterior(self, *inputs: Any) -> tuple[Any, Any]:
         mean, sd = inputs[-2:]
-        kept = 1 / (1 + self.precision * sd**2)
-        return self.guess + kept * (mean - self.guess), sd * pt.sqrt(kept)
+        guess, precision = (x.get_value() if self._is_constant else x for x in self.sketch)
+        kept = 1 / (1 + precision * sd**2)
+        return guess + kept * (mean - guess), sd * pt.sqrt(kept)
 
     def forward(self, value: Any, *inputs: Any) -> Any:
         mean, sd = self._posterior(*inputs)
@@ -62,9 +73,9 @@ def tune_centring(model: pm.Model, rough: Mapping[str, np.ndarray]) -> None:
     priors = [parameter for x in variables for parameter in x.owner.inputs[-2:]]
     found = iter(Batch(list(draws), priors, width=10_000)(*draws.values()))
     for x, centring in variables.items():
-        guess, precision = _sketch(*np.broadcast_arrays(draws[x], next(found), next(found)))
-        centring.guess.set_value(guess)
-        centring.precision.set_value(precision)
+        sketch = _sketch(*np.broadcast_arrays(draws[x], next(found), next(found)))
+        for held, values in zip(centring.sketch, sketch, strict=True):
+            held.set_value(values)
 
 
 def _sketch(value: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,6 @@ import ctypes
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from importlib.metadata import version
-from types import FunctionType
 from typing import Any
 
 import numba
@@ -15,7 +14,6 @@ import pymc as pm
 import pytensor.tensor as pt
 from cachetools import LRUCache
 from numba import types
-from numba.extending import overload
 from pytensor.compile import SharedVariable
 from pytensor.graph import Constant, graph_inputs, graph_replace, rewrite_graph
 from pytensor.graph.traversal import toposort
@@ -56,18 +54,19 @@ def _structure(outputs: Sequence[Any], inputs: Sequence[Any]) -> Iterator[Any]:
     yield [name(x) for x in outputs]
 
 
-def _with_gradient(model: pm.Model, logp: Any, data: Sequence[Any]) -> Any:
+def _with_gradient(space: Space, logp: Any, data: Sequence[Any]) -> Any:
     """A Numba function of the sampler's variables and the data."""
-    with double_precision(), model:
+    with double_precision(), space.model:
+        variables = list(space.inputs.values())
         inputs = [x.type() for x in data]
         logp = graph_replace(logp, dict(zip(data, inputs, strict=True)))
         logp = rewrite_graph(logp, include=("canonicalize", "stabilize"))
-        slopes: Any = pt.grad(logp, model.value_vars)
+        slopes: Any = pt.grad(logp, variables)
         gradient = pt.concatenate([slope.ravel() for slope in slopes])
-        return compiling.graph_as_numba([*model.value_vars, *inputs], [logp, gradient])
+        return compiling.graph_as_numba([*variables, *inputs], [logp, gradient])
 
 
-def _log_density(arrays: Any) -> Any:
+def _log_density(*arrays: Any) -> Any:
     """Stands for one model's compiled density. Each copy of `_callback` is given its own."""
 
 
@@ -80,30 +79,30 @@ def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) ->
     arrays = _view(data)
     position, axes, scale, _, held, slack = arrays[:_FIRST_INPUT]
     write_position(coordinates, axes, scale, held, position)
-    value, gradient = _log_density(arrays[_FIRST_INPUT:])
+    value, gradient = _log_density(*arrays[_FIRST_INPUT:])
     logp[0] = value[()] + carry_back(coordinates, gradient, axes, held, slack[()], slopes)
     return 0 if np.isfinite(logp[0]) else _NOT_FINITE
 
 
-def _compile(model: pm.Model, logp: Any, data: Sequence[Any], kinds: Sequence[Any]) -> Any:
-    structure = list(_structure([logp], [*model.value_vars, *data]))
-    code = fingerprint([_callback, _with_gradient, compiling.array_viewer])
+def _compile(space: Space, logp: Any, data: Sequence[Any], kinds: Sequence[Any]) -> Any:
+    structure = list(_structure([logp], [*space.inputs.values(), *data]))
+    code = fingerprint(
+        [_callback, _with_gradient, compiling.array_viewer, compiling.graph_as_numba]
+    )
     libraries = [version(name) for name in ("pymc", "pytensor", "scipy")]
-    identity = sha256(repr((structure, model.check_bounds, code, libraries)).encode()).hexdigest()
+    identity = sha256(
+        repr((structure, space.model.check_bounds, code, libraries)).encode()
+    ).hexdigest()
     is_known = not any(part is None for part in structure)
     if is_known and identity in _CALLBACKS:
         return _CALLBACKS[identity]
-    own_density = FunctionType(_log_density.__code__, {})
 
-    @overload(own_density, strict=False, inline="always")
-    def only_if_not_on_disk(arrays: Any) -> Any:
-        function = _with_gradient(model, logp, data)
-        return lambda arrays: function(*arrays)
+    def own_names() -> dict[str, Any]:
+        function = _with_gradient(space, logp, data)
+        return {"_log_density": function, "_view": compiling.array_viewer(kinds)}
 
-    own = {"_log_density": own_density, "_view": compiling.array_viewer(kinds)}
-    callback = FunctionType(_callback.__code__, globals() | own)
-    callback.__qualname__ = f"callback_{identity[:24]}"
-    _CALLBACKS[identity] = compiling.cfunc(callback, _SIGNATURE, identity if is_known else None)
+    kept_as = identity if is_known else None
+    _CALLBACKS[identity] = compiling.cfunc(_callback, _SIGNATURE, kept_as, own_names)
     return _CALLBACKS[identity]
 
 
@@ -112,11 +111,10 @@ class Density:
 
     def __init__(self, model: pm.Model) -> None:
         self.model, self.space = model, Space(model)
-        with double_precision():
-            logp = model.logp()
+        logp = self.space.log_density()
         self._data = [x for x in graph_inputs([logp]) if isinstance(x, SharedVariable)]
         kinds = [numba.typeof(each) for each in self._arrays(Warp.none())]
-        self._compiled = _compile(model, logp, self._data, kinds)
+        self._compiled = _compile(self.space, logp, self._data, kinds)
 
     def _arrays(self, warp: Warp) -> list[np.ndarray]:
         """Room for a position, the warp, the position's variables as views, and the data."""

@@ -29,7 +29,7 @@ _SETTINGS_LOCK = threading.RLock()
 def double_precision() -> Iterator[None]:
     """Build and compile every graph in this, so that a user's PyTensor settings change nothing."""
     settings = {"floatX": "float64", "cast_policy": "custom", "warn_float64": "ignore"}
-    with _SETTINGS_LOCK, pytensor.config.change_flags(**settings, on_opt_error="ignore"):
+    with _SETTINGS_LOCK, pytensor.config.change_flags(**settings):
         yield
 
 

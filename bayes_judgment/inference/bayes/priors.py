@@ -52,6 +52,14 @@ class Prior:
     family: str
     values: tuple[float, ...]
 
+    @classmethod
+    def read(cls, text: str, limits: tuple[float, float] = (-math.inf, math.inf)) -> Prior:
+        """From text such as "Normal(0, 0.5)"."""
+        try:
+            return _override(PriorSlot(cls("Normal", (0, 1)), "", limits), text)
+        except DataError as error:
+            raise DataError(f"Cannot use {text!r} as a prior. {error}") from None
+
     @property
     def parameters(self) -> dict[str, float]:
         return dict(zip(_FAMILIES[self.family].parameters, self.values, strict=True))

@@ -1,12 +1,14 @@
 """The sampler's space: a PyMC model's free variables, transformed and joined into one vector."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
+from pymc.logprob.utils import replace_rvs_by_values
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.centring import centred_variables
@@ -25,6 +27,12 @@ class Space:
         parts = {x.name: start[model.rvs_to_values[x].name] for x in model.free_RVs}
         # Zero is the middle of a sketched posterior, where the prior's mean may be far from it.
         parts |= {x.name: np.zeros_like(parts[x.name]) for x in centred_variables(model)}
+        inputs = {x: own.as_inputs() for x, own in centred_variables(model).items()}
+        self._transforms = model.rvs_to_transforms | inputs
+        # PyMC's own value variables take the sketch's length for a constant.
+        self.inputs = {
+            x: x.type() if x in inputs else model.rvs_to_values[x] for x in model.free_RVs
+        }
         self.shapes = {name: part.shape for name, part in parts.items()}
         stops = np.cumsum([math.prod(shape) for shape in self.shapes.values()]).tolist()
         self.slices = dict(zip(self.shapes, map(slice, [0, *stops], stops), strict=False))
@@ -38,12 +46,27 @@ class Space:
             for name, place in self.slices.items()
         }
 
-    @cached_property
-    def _backward(self) -> Batch:
+    def _of_value_variables(self, graphs: Sequence[Any]) -> list[Any]:
+        values = self.model.rvs_to_values | self.inputs
+        return replace_rvs_by_values(
+            graphs, rvs_to_values=values, rvs_to_transforms=self._transforms
+        )
+
+    def log_density(self) -> Any:
+        """The graph of `model.logp()`, with the sketches of its `Centring` as inputs."""
         model = self.model
         with double_precision():
-            values = model.replace_rvs_by_values(model.free_RVs)
-        return Batch(model.value_vars, values, self.size)
+            terms = [pm.logp(x, x) for x in model.basic_RVs] + model.potentials
+            for x in model.free_RVs:
+                if transform := self._transforms[x]:
+                    terms.append(transform.log_jac_det(self.inputs[x], *x.owner.inputs))
+            return pt.add(*(term.sum() for term in self._of_value_variables(terms)))
+
+    @cached_property
+    def _backward(self) -> Batch:
+        with double_precision():
+            values = self._of_value_variables(self.model.free_RVs)
+        return Batch(list(self.inputs.values()), values, self.size)
 
     def values(self, positions: np.ndarray) -> Values:
         """The free variables at these positions."""
@@ -57,7 +80,7 @@ class Space:
         """The inverse of `values`, for draws shaped (draw, ...)."""
 
         def forward(x: Any) -> Any:
-            transform = self.model.rvs_to_transforms[x]
+            transform = self._transforms[x]
             return x if transform is None else transform.forward(x, *x.owner.inputs)
 
         variables = self.model.free_RVs

@@ -9,7 +9,10 @@ import numpy as np
 
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import Floats, cue_differences, similarity_average
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.base import Stimuli
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.variant import Variant
 
 FLOOR_WITHOUT_STEP = 0.01  # of the judgments' SD
@@ -52,12 +55,7 @@ class Scaling:
 
     def cues(self, values: Floats) -> Floats:
         """Standardised, after a column of ones."""
-        return np.column_stack([np.ones(len(values)), (values - self.cue_centre) / self.cue_spread])
-
-    def weights_in_units(self, standardised: Floats) -> tuple[Floats, Floats]:
-        """`w0` and `w` from weights on the last axis."""
-        w = standardised[..., 1:] * (self.spread / self.cue_spread)
-        return self.centre + self.spread * standardised[..., 0] - w @ self.cue_centre, w
+        return np.insert((values - self.cue_centre) / self.cue_spread, 0, 1.0, axis=-1)
 
 
 def remembered(study: Study, s: float) -> Floats:
@@ -65,10 +63,8 @@ def remembered(study: Study, s: float) -> Floats:
     judgments = np.empty(len(study.pattern_unit))
     for units, patterns in study.layouts:
         learned = study.exemplar_sets[study.unit_set[units[0]]]
-        differences = cue_differences(study.pattern_cues[patterns[0]], learned.cues)
-        judgments[patterns] = similarity_average(
-            differences @ (1 / study.cue_unit), learned.criterion, s
-        )
+        stimuli = Stimuli.of(study.pattern_cues[patterns[0]], learned.cues, learned.criterion, study.cue_unit)
+        judgments[patterns] = Exemplar().predict(stimuli, ParameterValues(s=np.array(s), sigma=np.array(0)))
     return judgments
 
 
@@ -90,6 +86,9 @@ class Perfect:
 
     @classmethod
     def of(cls, study: Study, variant: Variant, scaling: Scaling) -> Perfect:
+        if not variant.is_built_in:
+            return cls(*np.zeros((2, len(study.units)), dtype=bool))
+
         def by_unit(values: np.ndarray) -> Floats:
             return np.bincount(study.pattern_unit, values)
 
@@ -112,10 +111,10 @@ class Perfect:
         only_trained = by_unit(np.isnan(study.pattern_trained)) == 0
         # Which exemplar is nearest to a new probe depends on attention, where that is free.
         can_recall = {"equal": True, "free": only_trained, "tied": False}[variant.attention]
-        can_recall &= ~(only_trained & variant.recall) & (variant.process != "rule")
+        can_recall &= ~(only_trained & variant.recall) & (variant.process.name != "rule")
         off_memory = by_unit(study.pattern_count * (study.pattern_mean - nearest) ** 2)
         memory = fits(off_memory, 0, off_line[2]) & can_recall
-        rule = fits(off_line[0], ranks, off_line[1]) & (variant.process != "exemplar")
+        rule = fits(off_line[0], ranks, off_line[1]) & (variant.process.name != "exemplar")
         return cls(rule & ~memory, memory)
 
     @property

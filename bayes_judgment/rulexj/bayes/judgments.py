@@ -1,0 +1,62 @@
+"""The distribution of a study's judgments, given every unit's parameters."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+
+from bayes_judgment.inference.bayes.graphs import Holder
+from bayes_judgment.rulexj.bayes.observation import Observation, TrialTerms
+from bayes_judgment.rulexj.bayes.specification import Specification
+from bayes_judgment.rulexj.parameters import ParameterValues, held
+
+
+class Judgments:
+    """Joins the process, which gives expectations on the grid, to the observation of trials."""
+
+    def __init__(self, spec: Specification, hold: Holder) -> None:
+        self._spec, self._hold = spec, hold
+        self.probe = held(spec.features, hold)
+        study, ends = spec.study, spec.variant.scale
+        values, counts = np.unique(study.trial_judgment, return_counts=True)
+        self.observation = Observation(
+            spec.variant.noise,
+            floor=hold(spec.scaling.floor),
+            step=hold(study.step) if study.step else None,
+            origin=values[counts.argmax()],
+            ends=ends and (hold(ends[0]), hold(ends[1])),
+        )
+
+    def terms(self, values: ParameterValues, trials: Any = slice(None)) -> TrialTerms:
+        """For all trials, or for those that an index picks."""
+        spec, hold, study = self._spec, self._hold, self._spec.study
+        unit, place = hold(study.trial_unit[trials]), hold(spec.grid.trial_place[trials])
+
+        def by_trial(on_grid: Any) -> Any:
+            on_grid = pt.atleast_2d(pt.as_tensor(on_grid))
+            if on_grid.type.shape == (1, 1):
+                return on_grid[0, 0] + pt.zeros(unit.shape)
+            if on_grid.type.shape[1] == 1:
+                return on_grid[:, 0][unit]
+            return on_grid.ravel()[place % on_grid.size if on_grid.type.shape[0] == 1 else place]
+
+        alternatives = spec.process.alternatives(self.probe, values.for_probes())
+        terms = TrialTerms([(by_trial(p), by_trial(j)) for p, j in alternatives], values.sigma[unit])
+        if not spec.variant.recall:
+            return terms
+        trained = study.pattern_trained[study.trial_pattern][trials]
+        return terms._replace(recall=values.recall[unit], trained=hold(trained))
+
+    def observe(self, values: ParameterValues) -> None:
+        """Add the observed variable `judgment` to the model in context."""
+        terms, observation = self.terms(values), self.observation
+        pm.CustomDist(
+            "judgment",
+            *terms.flat(),
+            dist=lambda *flat_and_size: observation.draw(terms.like(flat_and_size[:-1])),
+            logp=lambda judgment, *flat: observation.log_likelihood(judgment, terms.like(flat)),
+            class_name="Judgment",
+            observed=self._spec.study.trial_judgment,
+            dims="observation",
+        )

@@ -1,0 +1,34 @@
+"""How judgments scatter around what a process expects. To add a family, add it to `NOISES`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from bayes_judgment.rulexj.array_math import pm
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A PyMC distribution of a judgment, from its expectation and σ, both in the user's units.
+
+    The likelihood, the predictive draws and the simulator all come from it. With `scale=`, PyMC
+    must know its `logcdf` too.
+    """
+
+    words: str  # completes "noise was ..." in the methods paragraph
+    distribution: Callable[[Any, Any], Any]
+
+
+def student(nu: float) -> Noise:
+    """Heavy tails, for typing slips. σ is the scale, and not the SD."""
+    return Noise(
+        f"Student-t with {nu:g} degrees of freedom",
+        lambda expected, sigma: pm.StudentT.dist(nu=nu, mu=expected, sigma=sigma),
+    )
+
+
+#: By the names that `noise=` takes.
+NOISES = {
+    "normal": Noise("normal", lambda expected, sigma: pm.Normal.dist(expected, sigma)),
+    "student": student(4.0),
+}

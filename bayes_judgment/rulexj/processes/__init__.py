@@ -1,0 +1,1 @@
+"""How a person comes to a judgment: one small file for each process."""
