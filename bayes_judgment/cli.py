@@ -132,5 +132,6 @@ def main() -> None:
             raise
         is_expected = isinstance(error, bayes_judgment.DataError | OSError)
         hint = f" ({type(error).__name__}; set BAYES_JUDGMENT_TRACEBACK=1 to see where)"
-        print(f"Error: {error}{'' if is_expected else hint}", file=sys.stderr)
+        notes = getattr(error, "__notes__", [])
+        print(f"Error: {error}{'' if is_expected else hint}", *notes, sep="\n", file=sys.stderr)
         sys.exit(MISTAKE)

@@ -27,6 +27,24 @@ def close_figures():
 
 
 @pytest.fixture
+def lock(monkeypatch):
+    """Locks a file as Excel does on Windows: it cannot be moved, replaced or deleted."""
+    locked = set()
+
+    def guarded(call):
+        def unless_locked(*paths, **options):
+            if locked.intersection(map(os.path.abspath, paths)):
+                raise PermissionError(13, "The file is being used by another process")
+            return call(*paths, **options)
+
+        return unless_locked
+
+    for name in ("replace", "rename", "unlink"):
+        monkeypatch.setattr(os, name, guarded(getattr(os, name)))
+    return lambda path: locked.add(os.path.abspath(path))
+
+
+@pytest.fixture
 def toy_models(monkeypatch):
     """Makes the name "dbm" stand for a model that fits at once."""
     import bayes_judgment

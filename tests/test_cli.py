@@ -1,6 +1,7 @@
 """The command line's handling of study files, mistakes and the folder of results."""
 
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import asdict
@@ -133,6 +134,64 @@ def test_ctrl_c_leaves_the_earlier_results_as_they_were(fit, monkeypatch):
     assert (code, output.strip()) == (cli.INTERRUPTED, "Interrupted.")
     assert sorted(os.listdir("out")) == RESULTS
     assert bj.load("out/fit.nc").options["random_seed"] == 1
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_locked_file_loses_neither_the_old_results_nor_the_new(fit, lock, name):
+    fit("--seed 1")
+    before = contents("out")
+    lock(f"out/{name}")
+    code, output = fit("--seed 2 --overwrite")
+    assert code == cli.MISTAKE
+    assert name in output and "new-results-1" in output
+    assert contents("out") == before
+    assert sorted(os.listdir("out")) == sorted([*RESULTS, "new-results-1"])
+    assert sorted(os.listdir("out/new-results-1")) == RESULTS
+    assert bj.load("out/new-results-1/fit.nc").options["random_seed"] == 2
+
+
+def test_a_report_that_fails_does_not_lose_the_fit(fit, monkeypatch):
+    monkeypatch.setattr(MeansFit, "plots", lambda self: 1 / 0)
+    code, output = fit("--seed 2")
+    assert (code, "new-results-1" in output) == (cli.MISTAKE, True)
+    assert bj.load("out/new-results-1/fit.nc").options["random_seed"] == 2
+
+
+def test_ctrl_c_among_the_renames_is_obeyed_once_they_are_done(fit, monkeypatch):
+    def interrupted(source, target, replace=os.replace):
+        if Path(target) == Path("out/fit.nc"):
+            signal.raise_signal(signal.SIGINT)
+        replace(source, target)
+
+    fit("--seed 1")
+    monkeypatch.setattr(os, "replace", interrupted)
+    assert fit("--seed 2 --overwrite")[0] == cli.INTERRUPTED
+    assert sorted(os.listdir("out")) == RESULTS
+    assert bj.load("out/fit.nc").options["random_seed"] == 2
+
+
+def test_drafts_are_made_with_the_folders_own_permissions(fit, monkeypatch):
+    def save(self, path):
+        modes.append(path.parent.stat().st_mode)
+        path.touch()
+
+    modes = []
+    monkeypatch.setattr(MeansFit, "save", save)
+    fit()
+    assert modes == [os.stat("out").st_mode]
+
+
+@pytest.mark.parametrize("name", ["study.toml", "simulated-trials.csv"])
+def test_an_example_is_replaced_whole_or_not_at_all(run, lock, name):
+    run("example rulexj demo")
+    before = contents("demo")
+    lock(f"demo/{name}")
+    assert run("example dbm demo --overwrite")[0] == cli.MISTAKE
+    assert contents("demo") == before
 
 
 def test_help_imports_nothing_heavy():

@@ -13,6 +13,7 @@ from bayes_judgment.data import DataError, listing
 from bayes_judgment.inference.settings import plain
 from bayes_judgment.planning.replication import Plan, Replication
 from bayes_judgment.report.files import check_writable, replacing
+from bayes_judgment.report.folders import replacing_together
 
 
 class Checkpoints:
@@ -41,23 +42,29 @@ class Checkpoints:
             _write(self._record, self._plan)
 
     def get(self, which: Replication) -> dict[str, Any] | None:
-        """A finished replication's record."""
+        """A finished replication's record. One that an error stopped is to be tried again."""
         path = self._folder / f"{which.name}.json"
-        return _read(path) if path.is_file() and not self._holds_earlier else None
+        if self._holds_earlier or not path.is_file():
+            return None
+        record = _read(path)
+        return None if record["failure"] and not record.get("would_recur") else record
 
     def put(self, which: Replication, record: dict[str, Any]) -> None:
         """Keep a replication's record."""
         self._unwritten[which] = record
-        if self._holds_earlier:
-            if record["failure"]:
-                return
-            for path in self._folder.glob("effect*.json"):
-                path.unlink()
-            _write(self._record, self._plan)
+        if not self._holds_earlier:
+            self._write_records(self._folder)
+        elif not record["failure"]:
+            earlier = [path.name for path in self._folder.glob("effect*.json")]
+            with replacing_together(self._folder, earlier) as drafts:
+                _write(drafts / self._record.name, self._plan)
+                self._write_records(drafts)
             self._holds_earlier = False
+
+    def _write_records(self, folder: Path) -> None:
         while self._unwritten:
             which, record = self._unwritten.popitem()
-            _write(self._folder / f"{which.name}.json", record)
+            _write(folder / f"{which.name}.json", record)
 
 
 def _as_data(value: Any) -> Any:

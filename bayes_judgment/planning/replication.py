@@ -75,11 +75,11 @@ class Plan:
 def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
     target = design.target
     if not fit.converged:
-        return {"failure": "The fit did not converge. Allow more draws with `max_draws`."}
+        return _lasting_failure("The fit did not converge. Allow more draws with `max_draws`.")
     effects, conditions = fit.effects(level=LEVEL), fit.conditions(level=LEVEL)
     effect = effects[effects["parameter"] == target].head(1).squeeze()
     if effect.empty or not np.isfinite(effect[["mean", "low", "high"]].astype(float)).all():
-        return {"failure": f"The effect on {target} could not be estimated."}
+        return _lasting_failure(f"The effect on {target} could not be estimated.")
     sign = 1 if effect["contrast"].startswith(TREATMENT) else -1
     low, high = sorted([sign * effect["low"], sign * effect["high"]])
     truth = sample.means[TREATMENT] - sample.means[CONTROL]
@@ -95,6 +95,11 @@ def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
     ]
     evidence = effect.filter(["bf10", "p_value"]).to_dict()
     return {"failure": None, **contrast, **evidence, "scores": scores}
+
+
+def _lasting_failure(reason: str) -> dict[str, Any]:
+    """One that the same data and seed would give again, unlike a lack of memory or disk."""
+    return {"failure": reason, "would_recur": True}
 
 
 def _person_scores(estimates: pd.DataFrame, truth: pd.DataFrame) -> list[dict[str, Any]]:

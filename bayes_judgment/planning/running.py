@@ -1,14 +1,15 @@
 """Run a study's replications through joblib."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from bayes_judgment.data import DataError, as_list
 from bayes_judgment.inference.progress import progress_bar
@@ -49,7 +50,8 @@ def run(
         bayes_factor: A Bayesian RulEx-J result is conclusive from this on, either way.
         random_seed: The same seed gives the same results, with any number of workers.
         folder: Where to keep each finished replication. Running again resumes from there, and
-            may add effects, sample sizes or replications.
+            tries again the fits that raised an error. It may add effects, sample sizes or
+            replications.
         overwrite: Discard the replications in `folder`, once a new one has succeeded.
         workers: Processes; -1 is one per core. In `joblib.parallel_config("dask")`, the
             cluster's workers are used.
@@ -71,16 +73,35 @@ def run(
     kept = None if folder is None else Checkpoints(Path(folder), plan, overwrite)
     records = {each: record for each in wanted if kept and (record := kept.get(each))}
     waiting = [each for each in wanted if each not in records]
-    parallel = Parallel(n_jobs=workers, return_as="generator_unordered", batch_size=1)
     with progress_bar("Replications", len(wanted), progressbar) as advance:
         advance(len(records))
-        for record in parallel(map(delayed(plan.replicate), waiting)) if waiting else []:
+        for record in _replicate_all(plan, waiting, workers) if waiting else []:
             which = Replication(record["effect"], record["people"], record["replication"])
             records[which] = record
             if kept:
                 kept.put(which, record)
             advance()
     return PlanResults(plan, [records[each] for each in wanted], bayes_factor)
+
+
+def _replicate_all(
+    plan: Plan, waiting: list[Replication], workers: int
+) -> Iterator[dict[str, Any]]:
+    """The records, in the order in which they are finished."""
+    cluster = getattr(get_active_backend()[0], "client", None)
+    if cluster is None:
+        parallel = Parallel(n_jobs=workers, return_as="generator_unordered", batch_size=1)
+        yield from parallel(map(delayed(plan.replicate), waiting))
+        return
+    # joblib would size the whole run by the threads connected now, and with one, run it here.
+    from distributed import as_completed
+
+    effective_n_jobs()  # waits for a first worker, and raises an error if none comes
+    futures = cluster.map(plan.replicate, waiting, pure=False)
+    try:
+        yield from (future.result() for future in as_completed(futures, loop=cluster.loop))
+    finally:
+        cluster.cancel(futures)
 
 
 def _replications(effects: list[Any], people: list[Any], count: int) -> list[Replication]:

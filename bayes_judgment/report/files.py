@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from bayes_judgment.data import DataError
+from bayes_judgment.report.interrupts import interrupts_deferred
 
 _FORMULA = re.compile(r"\s*(?![+-]?\d+(\.\d+)?\Z)[=+\-@]")
 
@@ -21,7 +21,10 @@ def check_writable(folder: Path) -> None:
     """Make a folder, and find out now if nothing can be written in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        # Where Windows denies writing, tempfile would go on trying one name after another.
+        probe = _draft_in(folder)
+        probe.touch()
+        probe.unlink()
     except OSError as error:
         reason = "it is a file" if folder.is_file() else error.strerror
         raise DataError(f"Cannot write to the folder {folder}: {reason}.") from None
@@ -31,12 +34,13 @@ def check_writable(folder: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft's path. The draft takes the place of `path` only once it is complete."""
     target = path.expanduser().resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.partial")
+    draft = _draft_in(target.parent)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
         try:
-            yield draft
+            with interrupts_deferred():
+                yield draft
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             if target.is_file():
@@ -46,6 +50,10 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from error
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.partial"
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 import bayes_judgment as bj
 from bayes_judgment.data import DataError, check_names
 from bayes_judgment.report.files import check_writable, write_csv
+from bayes_judgment.report.folders import replacing_together
 
 _SEED = 1
 
@@ -22,11 +23,11 @@ def write_example(name: str, folder: Path, overwrite: bool = False) -> list[Path
         if path.exists() and not overwrite:
             raise DataError(f"{path} exists. Pass --overwrite to replace it.")
     check_writable(folder)
-    if simulate:
-        write_csv(simulate(), paths[1])
-    paths[0].write_bytes(
-        (files("bayes_judgment.studies") / "templates" / f"{name}.toml").read_bytes()
-    )
+    template = files("bayes_judgment.studies") / "templates" / f"{name}.toml"
+    with replacing_together(folder) as drafts:
+        if simulate:
+            write_csv(simulate(), drafts / names[1])
+        (drafts / names[0]).write_bytes(template.read_bytes())
     return paths
 
 

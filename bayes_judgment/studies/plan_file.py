@@ -13,6 +13,7 @@ from bayes_judgment.inference.settings import check_keys
 from bayes_judgment.loading import CALLS, call_name
 from bayes_judgment.planning.designs import DESIGNS
 from bayes_judgment.report.files import write_csv
+from bayes_judgment.report.folders import replacing_together
 from bayes_judgment.studies.study_file import model_name, read_toml, resolve_paths
 
 _RUN_KEYS = ("effects", "people", "replications", "bayes_factor", "random_seed")
@@ -44,9 +45,10 @@ def run_plan(
     results = planning.run(
         **arguments, method=method, folder=out, overwrite=overwrite, workers=workers
     )
-    for name, table in results.tables().items():
-        write_csv(table, out / f"{name}.csv")
-    results.report(out / "report.html")
+    with replacing_together(out) as drafts:
+        for name, table in results.tables().items():
+            write_csv(table, drafts / f"{name}.csv")
+        results.report(drafts / "report.html")
     return results
 
 

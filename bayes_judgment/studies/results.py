@@ -1,13 +1,12 @@
 """A folder of results: checked before the fit, and filled only once everything is ready."""
 
-import signal
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from bayes_judgment.data import DataError, listing
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.report.files import check_writable, write_csv
+from bayes_judgment.report.folders import replacing_together
 
 _MAIN_FILES = ("fit.nc", "report.html")
 _USUAL_TABLES = ("participants", "conditions", "effects", "terms", "models", "segments", "trials")
@@ -30,30 +29,18 @@ class ResultsFolder:
 
     def write(self, fit: Fit) -> list[str]:
         """Write the tables, the saved fit and the report. Returns their names."""
-        tables = fit.tables() | {"left_out": fit.model.left_out()}
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=self.folder) as temporary:
-            drafts = Path(temporary)
+        outdated = self._replaceable(self._listed()) if self._overwrite else []
+        saved, report = map(self._free_name, _MAIN_FILES)
+        with replacing_together(self.folder, outdated) as drafts:
+            fit.save(drafts / saved)  # first, since all else can be made from it
+            tables = fit.tables() | {"left_out": fit.flagged(fit.model.left_out())}
             names = [self._free_name(f"{name}.csv") for name in tables]
             for name, table in zip(names, tables.values(), strict=True):
-                write_csv(table if fit.converged else table.assign(converged=False), drafts / name)
-            names += map(self._free_name, _MAIN_FILES)
-            fit.save(drafts / names[-2])
-            fit.report(drafts / names[-1])
+                write_csv(table, drafts / name)
+            fit.report(drafts / report)
+            names += [saved, report]
             (drafts / _LIST_OF_RESULTS).write_text("\n".join(names), encoding="utf-8")
-            self._publish(drafts, [_LIST_OF_RESULTS, *names])
         return names
-
-    def _publish(self, drafts: Path, names: list[str]) -> None:
-        # Ctrl-C between these few renames would leave a mix of two runs.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            if self._overwrite:
-                for name in self._replaceable(self._listed()):
-                    (self.folder / name).unlink()
-            for name in names:
-                (drafts / name).replace(self.folder / name)
-        finally:
-            signal.signal(signal.SIGINT, handler)
 
     def _listed(self) -> list[str]:
         record = self.folder / _LIST_OF_RESULTS

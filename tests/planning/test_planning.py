@@ -1,6 +1,7 @@
 """Planning studies: their arithmetic, their designs, and running them anywhere and in parts."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -100,18 +101,52 @@ def test_bayesian_results_do_not_depend_on_the_workers_either():
     assert_same(here, apart)
 
 
-def test_a_dask_cluster_gives_the_same_results(results):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_dask_cluster_gives_the_same_results(results, workers):
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
+    options = {"n_workers": workers, "threads_per_worker": 1, "processes": True}
     with (
         distributed.LocalCluster(
             host="127.0.0.1", dashboard_address="127.0.0.1:0", **options
         ) as cluster,
         on_cluster(cluster.scheduler_address),
     ):
-        assert joblib.effective_n_jobs(-1) == 2
+        assert joblib.effective_n_jobs(-1) == workers
         assert_same(planning.run(DESIGN, **SMALL | {"workers": -1}), results)
         assert cluster.scheduler.n_tasks >= 6
+
+
+def test_resuming_tries_again_the_fits_that_raised_an_error(results, tmp_path, monkeypatch):
+    def out_of_memory(*_):
+        raise MemoryError
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Plan, "_fit", out_of_memory)
+        assert len(planning.run(DESIGN, **SMALL, folder=tmp_path).failures()) == 6
+    assert_same(planning.run(DESIGN, **SMALL, folder=tmp_path), results)
+
+
+def test_resuming_does_not_repeat_fits_that_would_fail_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(Plan, "_fit", lambda *_: SimpleNamespace(converged=False))
+    planning.run(DESIGN, **SMALL, folder=tmp_path)
+    monkeypatch.delattr(Plan, "replicate")
+    failures = planning.run(DESIGN, **SMALL, folder=tmp_path).failures()
+    assert failures["failure"].str.contains("did not converge").sum() == 6
+
+
+@pytest.mark.parametrize("name", ["replications.csv", "replications/effect0.2-people6-2.json"])
+def test_overwriting_a_study_with_a_locked_file_loses_nothing(tmp_path, lock, name):
+    path, out = tmp_path / "plan.toml", tmp_path / "out"
+    path.write_text('model = "rulexj"\neffects = 0.2\npeople = 6\nreplications = 2\n')
+    run_plan(path, out, "mle", 0, 1, False)
+    folder = (out / name).parent
+    before = {file: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+    lock(out / name)
+    with pytest.raises(OSError, match="new-results-1"):
+        run_plan(path, out, "mle", 1, 1, True)
+    assert {file: file.read_bytes() for file in before} == before
+    main = "recovery.csv" if folder == out else "plan.json"
+    assert (folder / "new-results-1" / main).read_bytes() != before[folder / main]
 
 
 def test_a_killed_study_resumes_without_repeating_work(results, tmp_path, monkeypatch):
