@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from bayes_judgment.data import select_trials, trial_columns
+from bayes_judgment.inference.arguments import freezes_arguments
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.model import Model
@@ -20,6 +21,7 @@ class Means(Model):
     kind = "dbm"
     title = "Means"
 
+    @freezes_arguments(own_objects=["extra"])
     def __init__(self, data, *, participant="subj", drop=None, extra=None, priors=None, **reading):
         table = self.read("data", [*trial_columns(participant, drop=drop), "y"])
         self.trials = select_trials(table, participant, drop=drop)
@@ -55,14 +57,15 @@ class MeansFit(Fit):
     def _make_tables(self):
         trials = self.model.trials
         means = [trials.table.numbers("y")[rows].mean() for rows in trials.slices()]
-        return {"participants": pd.DataFrame({"participant": trials.ids, "mean": means})}
+        table = pd.DataFrame({"participant": trials.ids, "mean": means})
+        return {"participants": self.flagged(table)}
 
     def plots(self):
         return [Plot("Means", self.plot_means), Plot("Check", self.plot_means, is_check=True)]
 
     def plot_means(self):
         figure, axes = new_figure(size=(3, 2))
-        for name, mean in self.tables()["participants"].to_numpy():
+        for name, mean in self.tables()["participants"][["participant", "mean"]].to_numpy():
             axes[0, 0].barh(literal(name[:9]), mean, label=literal(name[:9]))
         axes[0, 0].legend(fontsize=5)
         return figure

@@ -3,8 +3,13 @@
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from bayes_judgment.bounds.categorization import CategorizationModel
+from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.data import as_list
+from bayes_judgment.inference.columns import leading, marked
 from bayes_judgment.inference.fit import Fit
 
 HELIE_2017 = (
@@ -30,6 +35,26 @@ class CategorizationFit(Fit):
         return [strategy.name for strategy in self.strategies]
 
     @cached_property
+    def _labels(self) -> pd.DataFrame:
+        """Each person's id and conditions, to begin a table."""
+        return leading(self.model.people)
+
+    @cached_property
     def _people(self) -> list[dict[str, Any]]:
-        """Each person's id and conditions, to begin a row of a table."""
-        return self.model.people.to_dict("records")
+        """The same, to begin a row."""
+        return self._labels.to_dict("records")
+
+    @cached_property
+    def _block_columns(self) -> list[str]:
+        """The user's columns that name the blocks. Blocks that we count off have none."""
+        return [
+            each for each in as_list(self.model.arguments.get("block")) if isinstance(each, str)
+        ]
+
+    def _block_label(self, block: Block) -> dict[str, Any]:
+        """A block's place, to go in a row."""
+        return marked(block.label) if self._block_columns else block.label
+
+    @property
+    def _user_columns(self) -> list[str]:
+        return [*self.model.design.columns, *self._block_columns]

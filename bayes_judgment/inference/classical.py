@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc, stdtr, stdtrit
 
+from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.settings import check_level
 
@@ -78,6 +79,10 @@ class ClassicalTests:
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
         """Each cell's mean with a confidence interval, and its `n` people and their `sd`."""
+        return named(self.cell_table(level))
+
+    def cell_table(self, level: float) -> pd.DataFrame:
+        """`conditions` before its columns are `named`, as a part of a larger table."""
         rows = []
         for index, weights in enumerate(self.design.cell_matrix):
             inside = self._cells == index
@@ -86,24 +91,24 @@ class ClassicalTests:
             estimate = self._estimate(weights, level)
             interval = {name: estimate[name] for name in ("mean", "low", "high")}
             rows.append(interval | {"sd": means.std(), "n": len(means)})
-        table = self.design.cells.reset_index(drop=True).join(pd.DataFrame(rows), how="right")
+        table = beside(leading(self.design.cells), pd.DataFrame(rows))
         table.insert(0, "parameter", self.parameter)
         return table
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Each contrast with a confidence interval, its t test, and Cohen's `d`.
 
-        `d` divides by the pooled SD within cells, also for a within-person contrast. The p values
-        are not corrected for the number of contrasts.
+        `d` divides by the pooled SD within cells, also for a within-person contrast, and
+        covariates take nothing out of it. The p values are not corrected for the number of
+        contrasts.
         """
-        spare = self._y.size - np.trace(self._estimable)
-        pooled = np.sqrt((self._residuals**2).sum() / spare) if spare > 0.5 else np.nan
+        pooled = self._pooled_sd()
         rows = []
         for contrast in self.design.contrasts:
             estimate = self._estimate(contrast.weights @ self.design.grid, level)
             d = estimate["mean"] / pooled if pooled > self._noise else np.nan
-            labels = {"contrast": contrast.label, "term": contrast.term}
-            rows.append({"parameter": self.parameter, **labels, **estimate, "d": d})
+            which = {"contrast": contrast.label, "term": contrast.term}
+            rows.append({"parameter": self.parameter, **which, **estimate, "d": d})
         columns = ["parameter", "contrast", "term", "mean", "low", "high", "t", "df", "p_value"]
         return pd.DataFrame(rows, columns=[*columns, "d"])
 
@@ -111,6 +116,12 @@ class ClassicalTests:
         """An F test per term. `p_value_gg` has the Greenhouse-Geisser correction."""
         rows = [[self.parameter, term, *self._f_test(term)] for term in self.design.terms]
         return pd.DataFrame(rows, columns=["parameter", "term", *TERM_COLUMNS])
+
+    def _pooled_sd(self) -> float:
+        values = pd.Series(self._y.ravel())
+        cells = values.groupby(self._cells.ravel())
+        spare = len(values) - cells.ngroups
+        return np.sqrt(((values - cells.transform("mean")) ** 2).sum() / spare) if spare else np.nan
 
     def _estimate(self, weights: np.ndarray, level: float) -> dict[str, float]:
         check_level(level)

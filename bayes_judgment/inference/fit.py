@@ -9,7 +9,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from bayes_judgment.inference.columns import beside, named, ours
 from bayes_judgment.inference.model import Model
+from bayes_judgment.inference.settings import named_parameters
 from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
 from bayes_judgment.report.style import WARNING
 from bayes_judgment.report.text import as_text
@@ -57,15 +59,29 @@ class Fit(ABC):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result table by name. The first is the main one, which printing shows."""
-        return {name: table.copy() for name, table in self._tables.items()}
+        return {name: table.copy() for name, table in self._finished_tables.items()}
+
+    @cached_property
+    def _finished_tables(self) -> dict[str, pd.DataFrame]:
+        return self._make_tables()
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return self._make_tables()
+        """The tables for our own words and plots to read."""
+        return {name: self._ours(table) for name, table in self._finished_tables.items()}
+
+    def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A finished table in which our names mean our columns, whatever the user's are called."""
+        return ours(table, self._user_columns)
+
+    @property
+    def _user_columns(self) -> list[str]:
+        """The user's columns that say whom or what a row of `tables` is about."""
+        return []
 
     @abstractmethod
     def _make_tables(self) -> dict[str, pd.DataFrame]:
-        """Called once for `tables`."""
+        """Called once for `tables`. Each has been through `flagged`."""
 
     @abstractmethod
     def plots(self) -> list[Plot]:
@@ -97,14 +113,30 @@ class Fit(ABC):
         return bool(self.diagnostics().get("converged", True))
 
     def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Pass every result table through this: it marks those of a fit that has not converged."""
-        return table if self.converged else table.assign(converged=False)
+        """The last step of every result table: flag an unconverged fit, and name the columns."""
+        flag = {} if self.converged else {"converged": [False] * len(table)}
+        return named(beside(table, flag))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write one netCDF file, for `load`. If writing fails, an earlier file stays whole."""
-        from bayes_judgment.inference.storage import save_fit
+        from bayes_judgment.inference import storage
 
-        return save_fit(self, Path(path))
+        model, arguments = self.model, self.model.arguments
+        # A loaded fit must state the priors that it was made with, even if the defaults change.
+        if self.method == "bayes":
+            arguments = arguments | {"priors": model.priors_in_use().as_settings()}
+        results = [name for name in named_parameters(type(self)) if name != "model"]
+        saved = storage.SavedFit(
+            format_version=storage.FORMAT_VERSION,
+            kind=model.kind,
+            method=self.method,
+            model_arguments=arguments,
+            fit_arguments={name: getattr(self, name) for name in results},
+            versions=self.versions or storage.library_versions(),
+            trial_counts=model.trial_counts(),
+        )
+        storage.write_fit(saved, Path(path))
+        return Path(path)
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""

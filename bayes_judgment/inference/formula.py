@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.columns import ID_COLUMN
 
 MAX_NUMERIC_LEVELS = 8
 MAX_LEVELS = 32
 MAX_CELLS = 128
 MAX_FORMULA_COLUMNS = 8
-_RESULT_COLUMNS = ("parameter", "mean", "low", "high")
 _QUOTED_NAME = re.compile(r"`[^`]*`")
 
 
@@ -53,6 +53,11 @@ def formula_columns(text: str) -> list[str]:
     columns = list(dict.fromkeys(name for term in _written_terms(text) for name in term))
     if len(columns) > MAX_FORMULA_COLUMNS:
         raise DataError(f"The formula {text!r} names more than {MAX_FORMULA_COLUMNS} columns.")
+    if ID_COLUMN in columns:
+        raise DataError(
+            f"The formula {text!r} cannot use {ID_COLUMN!r}, which stands for people's ids. Each "
+            "person has estimates of their own already. If the column holds a condition, rename it."
+        )
     return columns
 
 
@@ -69,10 +74,12 @@ def _terms_with_margins(text: str) -> list[tuple[str, ...]]:
 
 
 def _levels(column: pd.Series) -> list[str]:
-    """A factor's levels, in an order that does not depend on the rows' order."""
+    """A factor's levels: in an ordered Categorical's order, or else sorted."""
     levels = sorted(set(column.astype(str)))
     numbers = pd.to_numeric(pd.Series(levels), errors="coerce")
-    if numbers.notna().all():
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        levels = column.cat.remove_unused_categories().cat.categories.astype(str).tolist()
+    elif numbers.notna().all():
         if len(levels) > MAX_NUMERIC_LEVELS:
             raise DataError(
                 f"Column {column.name!r} holds {len(levels)} different numbers, too many for a "
@@ -144,8 +151,6 @@ class Design:
     def _add_column(self, name: str, units: pd.DataFrame, is_covariate: bool) -> None:
         if name not in units:
             raise DataError(f"The formula {self.text!r} names {name!r}, which is not a column.")
-        if name in _RESULT_COLUMNS:
-            raise DataError(f"Rename the column {name!r}: the result tables use that name.")
         column = units[name]
         if column.isna().any():
             raise DataError(f"Column {name!r} of the formula {self.text!r} has empty cells.")
@@ -159,6 +164,10 @@ class Design:
             self.covariates[name] = (float(values.mean()), float(values.std(ddof=1)))
         else:
             self.factors[name] = _levels(column)
+
+    def cell_in_words(self, cell: int) -> str:
+        """Such as ``instruction = rule, material = words``; empty if there is no factor."""
+        return ", ".join(f"{name} = {self.cells[name][cell]}" for name in self.factors)
 
     def encode(self, rows: pd.DataFrame) -> np.ndarray:
         """The design rows of any table that holds the formula's columns."""

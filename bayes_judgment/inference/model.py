@@ -3,25 +3,22 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from bayes_judgment.data import Reading, Table, Trials, listing, read_table
+from bayes_judgment.data import Reading, Source, Table, Trials, listing, read_table
 from bayes_judgment.inference.bayes.priors import Priors
-from bayes_judgment.inference.settings import check_settings, copied, named_parameters
 from bayes_judgment.report.sections import Facts, Section
 from bayes_judgment.report.text import as_text
-
-if TYPE_CHECKING:
-    from bayes_judgment.inference.fit import Fit
 
 
 class Model(ABC):
     """A model of checked data. Building one fits nothing.
 
-    The constructor's arguments are kept in `arguments`, so that a saved fit can call it again.
-    A subclass takes `**reading: Unpack[Reading]`, gets its tables from `read`, and sets `trials`.
+    A subclass's constructor is decorated with `freezes_arguments`, which sets `arguments`, so that
+    a saved fit can call it again. It takes `**reading: Unpack[Reading]`, gets its tables from
+    `read`, and sets `trials`.
     """
 
     kind: ClassVar[str]  # its name in study files and saved fits
@@ -29,19 +26,9 @@ class Model(ABC):
     arguments: dict[str, Any]
     trials: Trials
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        check_settings(cls, kwargs)
-        parameters = named_parameters(cls)
-        defaults = {
-            name: each.default
-            for name, each in parameters.items()
-            if each.default is not each.empty
-        }
-        given = dict(zip(parameters, args, strict=False)) | kwargs
-        model = super().__new__(cls)
-        # Copies, so that a list which the user goes on to edit does not change a saved fit.
-        model.arguments = defaults | copied(given)
-        return model
+    @abstractmethod
+    def __init__(self, data: Source, **settings: Any) -> None:
+        """Read and check the data."""
 
     def read(self, argument: str, needed: Iterable[str], optional: Iterable[str] = ()) -> Table:
         """Read the table that a constructor argument names, and keep it in the argument's place."""
@@ -61,16 +48,21 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit_class(cls, method: str) -> "type[Fit]":
+    def fit_class(cls, method: str) -> type:
         """The class of this model's fits, for the `Fit.method` that a saved file names."""
 
     def left_out(self) -> pd.DataFrame:
         """The rows left out: each reason, its count, and the place of its first row."""
         return self.trials.left_out()
 
+    def trial_counts(self) -> dict[str, int]:
+        """Each participant's number of trials, by id, in the order of a fit's results."""
+        rows = zip(self.trials.ids, self.trials.slices(), strict=True)
+        return {participant: own.stop - own.start for participant, own in rows}
+
     def counts(self) -> Facts:
         """The numbers of participants and trials, and who has none left."""
-        sizes = [rows.stop - rows.start for rows in self.trials.slices()]
+        sizes = list(self.trial_counts().values())
         each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         facts: Facts = {
             "Participants": f"{len(sizes):,}",

@@ -52,7 +52,7 @@ def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case Table():
             parts = {field.name: getattr(value, field.name) for field in fields(value)}
             return tagged("table", **parts | {"left_out": list(map(asdict, value.left_out))})
-        case Mapping() if all(isinstance(key, str) for key in value):
+        case Mapping() if all(isinstance(key, str) and key != _TYPE for key in value):
             return {key: pack(each, arrays) for key, each in value.items()}
         case Mapping():
             return tagged("pairs", keys=list(value), values=list(value.values()))

@@ -28,13 +28,6 @@ def plain(value: Any) -> Any:
     return {_OWN_OBJECT: name_of(value)}
 
 
-def copied(value: Any) -> Any:
-    """A value with its own lists and dicts, which still shares tables and users' objects."""
-    if isinstance(value, dict):
-        return {key: copied(each) for key, each in value.items()}
-    return [copied(each) for each in value] if isinstance(value, list) else value
-
-
 def name_of(own: Any) -> str:
     """What a user's own object is saved as."""
     return str(getattr(own, "name", type(own).__name__))
@@ -80,10 +73,10 @@ def check_keys(given: Mapping[str, Any], function: Callable[..., Any], where: st
         check_names(given, parameters, f"key in {where}:")
 
 
-def check_settings(model_class: type, names: Iterable[str]) -> None:
+def check_settings(constructor: Callable[..., Any], names: Iterable[str]) -> None:
     """Refuse a setting that a model does not take, naming the nearest one that it does."""
-    valid = [*named_parameters(model_class), *Reading.__annotations__]
-    check_names(names, valid, f"{model_class.__name__} setting")
+    valid = [*named_parameters(constructor), *Reading.__annotations__]
+    check_names(names, valid, f"{constructor.__qualname__.split('.')[-2]} setting")
 
 
 def check_numbers(**values: Any) -> None:

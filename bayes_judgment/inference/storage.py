@@ -6,18 +6,15 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from bayes_judgment.data import DataError
+from bayes_judgment.data import DataError, listing
 from bayes_judgment.inference.records import pack, unpack
-from bayes_judgment.inference.settings import named_parameters, plain
+from bayes_judgment.inference.settings import plain
 from bayes_judgment.report.files import replacing
-
-if TYPE_CHECKING:
-    from bayes_judgment.inference.fit import Fit
 
 FORMAT_VERSION = 2
 _GROUP = "bayes_judgment"
@@ -34,6 +31,33 @@ class SavedFit:
     model_arguments: dict[str, Any]
     fit_arguments: dict[str, Any]
     versions: dict[str, str]
+    trial_counts: dict[str, int] | None  # by participant; format 1 has none
+
+    def check_people(self, trial_counts: dict[str, int]) -> None:
+        """Refuse a rebuilt model whose people are not those that the results belong to."""
+        fitted = self._fitted_ids()
+        if fitted is None:
+            return
+        counts = self.trial_counts or trial_counts
+        differing = [
+            participant
+            for participant in dict.fromkeys([*fitted, *trial_counts])
+            if participant not in fitted
+            or counts.get(participant) != trial_counts.get(participant, 0)
+        ]
+        if differing or fitted != list(trial_counts):
+            raise DataError(
+                "This fit's results do not match the data that were saved with it, for the "
+                f"participants {listing(differing or fitted)}. Fit the model again."
+            )
+
+    def _fitted_ids(self) -> list[str] | None:
+        if self.trial_counts is not None:
+            return list(self.trial_counts)
+        posterior = self.fit_arguments.get("idata", {}).get("posterior")
+        if posterior is None or "participant" not in posterior.dims:
+            return None
+        return posterior["participant"].to_numpy().tolist()
 
 
 def library_versions() -> dict[str, str]:
@@ -46,16 +70,13 @@ def software_in_words(versions: dict[str, str] | None = None) -> str:
     return ", ".join(f"{name} {each}" for name, each in (versions or library_versions()).items())
 
 
-def save_fit(fit: "Fit", path: Path) -> Path:
+def write_fit(saved: SavedFit, path: Path) -> None:
     """Write a fit's model, data, options and results."""
-    results = {name: getattr(fit, name) for name in named_parameters(type(fit)) if name != "model"}
+    results = dict(saved.fit_arguments)
     idata = results.pop("idata", None)
     arrays: dict[str, np.ndarray] = {}
-    arguments = fit.model.arguments
-    # A loaded fit must state the priors that it was made with, even if the defaults have changed.
-    if fit.method == "bayes":
-        arguments = arguments | {"priors": fit.model.priors_in_use().as_settings()}
-    record = pack({"model": arguments, "fit": results}, arrays)
+    parts = {"model": saved.model_arguments, "fit": results, "trial_counts": saved.trial_counts}
+    record = pack(parts, arrays)
     # As an array, the record gets a checksum like all the others.
     arrays["record"] = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
     variables = {
@@ -63,19 +84,24 @@ def save_fit(fit: "Fit", path: Path) -> Path:
         for name, array in arrays.items()
     }
     about = {
-        "format_version": FORMAT_VERSION,
-        "model": fit.model.kind,
-        "method": fit.method,
-        "options": json.dumps(plain(fit.options)),
-        "versions": json.dumps(fit.versions or library_versions()),
+        "format_version": saved.format_version,
+        "model": saved.kind,
+        "method": saved.method,
+        "options": json.dumps(plain(results["options"])),
+        "versions": json.dumps(saved.versions),
     }
     groups = {} if idata is None else idata.to_dict()
     groups[f"/{_GROUP}"] = xr.Dataset(variables, attrs=about)
     tree = xr.DataTree.from_dict({name: _storable(group) for name, group in groups.items()})
     encoding = {node.path: _encoding(node.to_dataset(inherit=False)) for node in tree.subtree}
-    with replacing(path) as draft:
-        tree.to_netcdf(draft, engine="h5netcdf", encoding=encoding)
-    return path
+    # HDF5 crashes Python when one of its own writes fails, so it writes to memory. Python 3.12
+    # crashes too if a traceback keeps a view of that memory, such as `Path.write_bytes` makes.
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        tree.to_netcdf(engine="h5netcdf", encoding=encoding) as content,
+    ):
+        file.write(content)
 
 
 def read_fit(path: Path) -> SavedFit:
@@ -112,6 +138,7 @@ def _contents(tree: xr.DataTree) -> SavedFit:
         model_arguments=record["model"],
         fit_arguments=record["fit"] | ({"idata": idata} if idata.children else {}),
         versions=json.loads(ours.attrs["versions"]),
+        trial_counts=record.get("trial_counts"),
     )
 
 

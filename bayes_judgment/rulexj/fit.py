@@ -12,6 +12,7 @@ import pandas as pd
 
 from bayes_judgment.data import DataError, Selection, Source, listing
 from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.columns import leading, named
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj import plots
 from bayes_judgment.rulexj.analyses import behaviour, forecast, summaries
@@ -69,7 +70,7 @@ class RulExJFit(PredictingFit):
         p_rule = (alpha > 0.5).mean(axis=0)
         user = np.where(p_rule > 0.5, "rule", "exemplar")
         columns = {"alpha": alpha.mean(axis=0), "classified_as": user, "p_rule": p_rule}
-        return self.flagged(self.model.study.units.assign(**columns))
+        return self.flagged(leading(self.model.study.units).assign(**columns))
 
     def judgment_range(
         self,
@@ -79,7 +80,7 @@ class RulExJFit(PredictingFit):
         drop: Selection | None = None,
     ) -> pd.DataFrame:
         """Each person's `range` of judgments, and the share `beyond` their exemplars' range."""
-        return behaviour.judgment_range(self.model, self._judgments(data, keep, drop))
+        return named(behaviour.judgment_range(self.model, self._judgments(data, keep, drop)))
 
     def consistency(
         self,
@@ -94,11 +95,11 @@ class RulExJFit(PredictingFit):
         none, `r` is the intraclass correlation of the repeats among the fitted trials.
         """
         if first is None and second is None and data is None:
-            return behaviour.consistency_within(self.model.study)
+            return named(behaviour.consistency_within(self.model.study))
         if first is None or second is None:
             raise DataError("Select both sets of rows, `first` and `second`.")
         tables = (self._judgments(data, rows, None) for rows in (first, second))
-        return behaviour.consistency_between(self.model, *tables)
+        return named(behaviour.consistency_between(self.model, *tables))
 
     def learning_screen(
         self,
@@ -118,19 +119,19 @@ class RulExJFit(PredictingFit):
             self.model, training or self._judgments(data, keep, drop)
         )
         rows = "selected" if given else "end of training" if training else "fitted"
-        return screen.assign(based_on=rows)
+        return named(screen.assign(based_on=rows))
 
     def stability(self, other: RulExJFit | None = None, *, level: float = 0.95) -> pd.DataFrame:
         """The correlation of people's α between within-person cells, or with an `other` fit's."""
-        named = {"": self} if other is None else {"this fit": self, "other fit": other}
+        fits = {"": self} if other is None else {"this fit": self, "other fit": other}
         cells = {
             ": ".join(filter(None, [name, label])): alpha
-            for name, fit in named.items()
+            for name, fit in fits.items()
             for label, alpha in summaries.alpha_by_cell(
                 fit.model.study, fit._usable_alpha()
             ).items()
         }
-        return self._flagged_with(list(named.values()), summaries.stability(cells, level))
+        return self._flagged_with(list(fits.values()), summaries.stability(cells, level))
 
     def mixing_check(
         self,
@@ -148,12 +149,13 @@ class RulExJFit(PredictingFit):
 
         study, attention = self.model.study, self.model.variant.attention
         settings = (replications, random_seed, progressbar)
-        return mixing_check(study, self._draws, attention, self._bounds(), *settings)
+        return named(mixing_check(study, self._draws, attention, self._bounds(), *settings))
 
     def plot_alpha(self, level: float = 0.95) -> Figure:
         """Mean α by condition, with the people behind it (the paper's Figure 3)."""
         alpha = self._usable_alpha().mean(axis=0)
-        return plots.alpha_by_condition(self.model.study, alpha, self.conditions(level), level)
+        conditions = self._ours(self.conditions(level))
+        return plots.alpha_by_condition(self.model.study, alpha, conditions, level)
 
     def plot_extrapolation(
         self,
@@ -199,7 +201,7 @@ class RulExJFit(PredictingFit):
 
     @cached_property
     def _data_notes(self) -> list[str]:
-        notes, screen = [], self.learning_screen()
+        notes, screen = [], self._ours(self.learning_screen())
         if len(flagged := screen[screen["learned_nothing"]]):
             notes.append(
                 f"The judgments of {len(flagged)} of {len(screen)} participants do not correlate "

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
+from bayes_judgment.inference.columns import free_name
 from bayes_judgment.report.style import GREY, colour, literal, marker, new_figure
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
@@ -105,14 +106,15 @@ def extrapolation(study: Study, trials: pd.DataFrame) -> Figure:
 def choice_accuracy(study: Study, accuracy: pd.DataFrame) -> Figure:
     """The share of right choices by the number of new patterns in a pair."""
     design = study.designs["alpha"]
-    check_names(["accuracy", "new_patterns", *design.factors], accuracy.columns, "column")
+    right, new = (free_name(name, study.units.columns) for name in ("accuracy", "new_patterns"))
+    check_names([right, new, *design.factors], accuracy.columns, "column")
     figure, axes = new_figure(size=(5.0, 4.0))
     plot, cells = axes[0, 0], len(design.cells) or 1
     for cell in range(cells):
         own = accuracy
         for factor in design.factors:
             own = own[own[factor] == design.cells[factor].iloc[cell]]
-        groups = (100 * own["accuracy"]).groupby(own["new_patterns"])
+        groups = (100 * own[right]).groupby(own[new])
         plot.errorbar(
             groups.mean().index + 0.15 * (cell - (cells - 1) / 2) / cells,
             groups.mean(),

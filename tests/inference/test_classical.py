@@ -43,6 +43,17 @@ def test_two_groups_get_welch_and_one_way_anova():
     assert (first["n"], first["sd"]) == (9, pytest.approx(a.std()))
 
 
+@pytest.mark.parametrize("formula", ["group + age", "group * age", "group + kind"])
+def test_cohens_d_divides_by_the_pooled_sd_within_cells(formula):
+    table = people({"a": 12, "b": 16})
+    table["kind"] = np.where(table["id"] % 2, "x", "y")
+    table["age"] = table["y"] + np.random.default_rng(1).normal(size=len(table))
+    cells = table.groupby(["group", "kind"] if "kind" in formula else "group")["y"]
+    pooled = np.sqrt(np.average(cells.var(), weights=cells.size() - 1))
+    effects = run(formula, table, ["age"]).effects()
+    assert effects["d"].tolist() == pytest.approx((effects["mean"] / pooled).tolist())
+
+
 def test_unbalanced_factors_and_a_covariate_get_type_three_tests():
     import statsmodels.formula.api as smf
     from statsmodels.stats.anova import anova_lm

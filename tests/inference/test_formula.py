@@ -82,3 +82,14 @@ def test_designs_that_cannot_be_estimated_name_the_cause(people):
         Design("age", people)
     with pytest.raises(DataError, match="holds only 'rule'"):
         Design("instruction", people[people.instruction == "rule"])
+
+
+@pytest.mark.parametrize("order", [["pre", "post", "late"], [30, 20, 10]])
+def test_an_ordered_categorical_orders_the_levels(order):
+    time = pd.Categorical(order[::-1], [order[0], "unused", *order[1:]], ordered=True)
+    design = Design("time", pd.DataFrame({"time": time}))
+    assert design.factors["time"] == list(map(str, order))
+    assert design.unit_cell.tolist() == [2, 1, 0]
+    assert design.contrasts[0].label == f"{order[1]} - {order[0]}"
+    unordered = Design("time", pd.DataFrame({"time": time.as_unordered()}))
+    assert unordered.factors["time"] == sorted(map(str, order))

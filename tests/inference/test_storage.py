@@ -1,6 +1,11 @@
 """A saved fit comes back whole, and a bad file or a failed write harms nothing."""
 
 import os
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5netcdf
 import numpy as np
@@ -94,18 +99,57 @@ def test_own_objects_must_be_given_again(tmp_path):
     assert bj.load(path, strategies=[own]).model.arguments["extra"] == ["glc", own]
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
-def test_a_failed_write_leaves_the_previous_file_whole(path, monkeypatch, failure):
-    def fail_halfway(self, draft, **options):
-        draft.write_bytes(b"half")
-        raise failure
+FULL_DISK = """
+import gc, resource, sys
+import bayes_judgment as bj
 
-    before = path.read_bytes()
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", fail_halfway)
-    with pytest.raises(type(failure)):
+fit = bj.load(sys.argv[1])
+usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+for size in (0, 3_000, 20_000, 50_000):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
+    try:
+        fit.save(sys.argv[2])
+    except OSError as error:
+        print(error)
+    gc.collect()
+resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+fit.save(sys.argv[3])
+"""
+
+
+def test_a_full_disk_is_an_error_that_loses_neither_fit(path):
+    pytest.importorskip("resource")
+    source = Path(__file__).parents[1] / "saved_fits" / "format1-dbm-mle.nc"
+    before, elsewhere = path.read_bytes(), path.with_name("elsewhere.nc")
+    command = [sys.executable, "-c", FULL_DISK, source, path, elsewhere]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert result.stdout.count(f"Cannot write {path}: File too large") == 4
+    assert path.read_bytes() == before
+    assert sorted(os.listdir(path.parent)) == ["elsewhere.nc", "fit.nc"]
+    assert storage.read_fit(elsewhere).method == "mle"
+
+
+def test_ctrl_c_in_a_librarys_callback_still_stops_the_save(path, monkeypatch):
+    class Handle:
+        def __del__(self):  # Python discards what is raised here
+            signal.raise_signal(signal.SIGINT)
+
+    def interrupted(*args, **options):
+        Handle()
+        return to_netcdf(*args, **options)
+
+    before, to_netcdf = path.read_bytes(), xr.DataTree.to_netcdf
+    monkeypatch.setattr(xr.DataTree, "to_netcdf", interrupted)
+    with pytest.raises(KeyboardInterrupt):
         Means(DATA).fit().save(path)
     assert path.read_bytes() == before
     assert os.listdir(path.parent) == ["fit.nc"]
+
+
+def test_a_fit_can_be_saved_from_another_thread(path):
+    with ThreadPoolExecutor() as pool:
+        pool.submit(Means(DATA).fit(random_seed=5).save, path).result()
+    assert bj.load(path).options["random_seed"] == 5
 
 
 def one_draw_changed(content):

@@ -39,7 +39,7 @@ class ClassicalFit(CategorizationFit):
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's mean in each cell of the formula, with a confidence interval."""
-        return self._stacked(lambda tests: tests.conditions(level))
+        return self._stacked(lambda tests: tests.cell_table(level))
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's differences between conditions, with intervals and p values."""
@@ -52,8 +52,8 @@ class ClassicalFit(CategorizationFit):
     def _stacked(self, table: Callable[[ClassicalTests], pd.DataFrame]) -> pd.DataFrame:
         parts = [table(tests).assign(**where) for where, tests in self._outcomes]
         stacked = pd.concat(parts, ignore_index=True)
-        leading = [*self._outcomes[0][0], "parameter"]
-        return stacked[leading + [column for column in stacked if column not in leading]]
+        first = [*self._outcomes[0][0], "parameter"]
+        return self.flagged(stacked[[*first, *stacked.columns.drop(first)]])
 
     @cached_property
     def _group_tables(self) -> dict[str, pd.DataFrame]:
@@ -66,7 +66,7 @@ class ClassicalFit(CategorizationFit):
         """Each cell that has people: words to follow a noun, and who is in it."""
         design = self.model.design
         for cell in np.unique(design.unit_cell):
-            levels = ", ".join(f"{name} = {design.cells[name][cell]}" for name in design.factors)
+            levels = design.cell_in_words(cell)
             yield f" with {levels}" if levels else "", design.unit_cell == cell
 
 

@@ -57,12 +57,12 @@ class DBMFit(ClassicalFit):
 
         `best` marks the lowest BIC. `weight` is the BIC weight and `aic_weight` the Akaike weight.
         """
-        return self._models.copy()
+        return self.flagged(self._models)
 
     def participants(self) -> pd.DataFrame:
         """The best model of each person and block."""
         best = self._models[self._models["best"]].drop(columns="best")
-        return best.dropna(axis="columns", how="all").reset_index(drop=True)
+        return self.flagged(best.dropna(axis="columns", how="all").reset_index(drop=True))
 
     @cached_property
     def _bic(self) -> np.ndarray:
@@ -82,7 +82,7 @@ class DBMFit(ClassicalFit):
             for place, strategy in enumerate(self.strategies):
                 row = {
                     **self._people[person],
-                    **block.label,
+                    **self._block_label(block),
                     "model": strategy.name,
                     "system": strategy.system,
                     "k": strategy.k,
@@ -112,7 +112,10 @@ class DBMFit(ClassicalFit):
     def _find_outcomes(self) -> list[Outcome]:
         design, people = self.model.design, self.model.people
         return [
-            (block.label, ShareTests(design, people, np.where(best < 0, np.nan, best == i), name))
+            (
+                self._block_label(block),
+                ShareTests(design, people, np.where(best < 0, np.nan, best == i), name),
+            )
             for block, best in zip(self.model.blocks, self._winners.T, strict=True)
             for i, name in enumerate(self.names)
         ]

@@ -35,9 +35,9 @@ class ShareTests(ClassicalTests):
         low, high = np.round([middle - margin, middle + margin] / (n + z * z), 14) + 0.0
         return yes / n, low, high
 
-    def conditions(self, level: float = 0.95) -> pd.DataFrame:
+    def cell_table(self, level: float) -> pd.DataFrame:
         """Each cell's share of people, and their `count` out of `n`."""
-        table = super().conditions(level).drop(columns="sd")
+        table = super().cell_table(level).drop(columns="sd")
         table["mean"], table["low"], table["high"] = self._wilson(level)
         return table.assign(count=pd.array(self._counts[0], dtype="Int64"))
 

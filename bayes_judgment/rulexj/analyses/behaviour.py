@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Table, listing, select_trials
+from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.rulexj.analyses.forecast import Pairs, unit_means
 from bayes_judgment.rulexj.analyses.rows import (
-    beside,
     match_units,
     people_table,
     person_of_rows,
@@ -82,7 +82,7 @@ def learning_screen(model: RulExJ, table: Table) -> pd.DataFrame:
     )
     # Someone who always gives the same answer has no correlation, and has learned nothing.
     found["learned_nothing"] = found.pop("x_varies") & ~(found["r"] > 0)
-    return beside(people, found)
+    return beside(leading(people), found)
 
 
 def consistency_between(model: RulExJ, first: Table, second: Table) -> pd.DataFrame:
@@ -96,7 +96,7 @@ def consistency_between(model: RulExJ, first: Table, second: Table) -> pd.DataFr
         raise DataError("Nobody judged the same probe in both sets of rows.")
     person = both.index.get_level_values(0).to_numpy()
     x, y = both.to_numpy().T
-    return beside(people, _correlations(person, x, y, len(people))[["r", "n"]])
+    return beside(leading(people), _correlations(person, x, y, len(people))[["r", "n"]])
 
 
 def consistency_within(study: Study) -> pd.DataFrame:
@@ -119,7 +119,7 @@ def consistency_within(study: Study) -> pd.DataFrame:
         within = total(study.pattern_ss) / (trials - probes)
         repeats = (trials - total(count**2) / trials) / (probes - 1)
         r = (between - within) / (between + (repeats - 1) * within)
-    return beside(study.units, {"r": r, "n": probes.astype(int)})
+    return beside(leading(study.units), {"r": r, "n": probes.astype(int)})
 
 
 def judgments_with_range(model: RulExJ, table: Table) -> pd.DataFrame:

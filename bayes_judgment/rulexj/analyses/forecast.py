@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Table, as_list, listing
+from bayes_judgment.inference.columns import beside, leading, marked
 from bayes_judgment.inference.settings import check_level
-from bayes_judgment.rulexj.analyses.rows import beside, match_units
+from bayes_judgment.rulexj.analyses.rows import match_units
 from bayes_judgment.rulexj.data.study import Ints, Study
 from bayes_judgment.rulexj.prediction import (
     Floats,
@@ -75,7 +76,7 @@ def is_trained(study: Study, units: Ints, probes: Floats) -> np.ndarray:
 
 def probe_table(study: Study, units: Ints, probes: Floats) -> pd.DataFrame:
     """The units' columns, the cues as the user wrote them, and whether each probe was trained."""
-    table = beside(study.units.iloc[units], study.coding.decode(probes))
+    table = beside(leading(study.units).iloc[units], marked(study.coding.decode(probes)))
     return beside(table, {"trained": is_trained(study, units, probes)})
 
 
@@ -83,7 +84,7 @@ def unit_means(study: Study, units: Ints, values: Mapping[str, Any], **keys: Any
     """The means of `values`, and their count `n`, for each unit and level of `keys`."""
     groups = pd.DataFrame({"unit": units, **keys, **values}).groupby(["unit", *keys])
     means = groups.mean().assign(n=groups.size()).reset_index()
-    return beside(study.units.iloc[means.pop("unit")], means)
+    return beside(leading(study.units).iloc[means.pop("unit")], means)
 
 
 def stack_models(tables: Mapping[str, pd.DataFrame], study: Study) -> pd.DataFrame:

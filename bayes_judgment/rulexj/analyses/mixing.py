@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import expit
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.inference.threads import in_threads
-from bayes_judgment.rulexj.analyses.rows import beside
 from bayes_judgment.rulexj.classical.bounds import Bounds
 from bayes_judgment.rulexj.classical.solver import Solver
 from bayes_judgment.rulexj.data.study import Study
@@ -91,7 +91,7 @@ def mixing_check(
         }
 
     rows = in_threads(check, range(len(study.units)), "Mixing trials", None, progressbar)
-    return beside(study.units, pd.DataFrame(rows))
+    return beside(leading(study.units), pd.DataFrame(rows))
 
 
 def _likeliest_switcher(

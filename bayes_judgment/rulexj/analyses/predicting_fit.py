@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Selection, Source, Table, check_names
+from bayes_judgment.inference.columns import beside, leading, marked, named
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.rulexj.analyses import behaviour, forecast
-from bayes_judgment.rulexj.analyses.rows import beside, match_units, read_rows
+from bayes_judgment.rulexj.analyses.rows import match_units, read_rows
 from bayes_judgment.rulexj.model import RulExJ
 from bayes_judgment.rulexj.prediction import Parameters
 
@@ -38,6 +39,10 @@ class PredictingFit(Fit):
         parameters = self.unit_parameters()
         total = len(parameters.alpha)
         return parameters[np.linspace(0, total - 1, min(total, MAX_DRAWS)).astype(int)]
+
+    @property
+    def _user_columns(self) -> list[str]:
+        return self.model.roles.factors
 
     def _flagged_with(self, others: Sequence[PredictingFit], table: pd.DataFrame) -> pd.DataFrame:
         return next((fit for fit in others if not fit.converged), self).flagged(table)
@@ -119,10 +124,10 @@ class PredictingFit(Fit):
         optional = [*roles.participant, *roles.factors]
         table = read_rows(self.model, pairs, None, None, [*columns[0], *columns[1]], optional)
         matched = forecast.Pairs(self.model, table, columns)
-        result = study.units.iloc[matched.units]
+        result = leading(study.units).iloc[matched.units]
         for names, option in zip(columns, matched.options, strict=True):
             written = study.coding.decode(option).values()
-            result = beside(result, dict(zip(names, written, strict=True)))
+            result = beside(result, marked(dict(zip(names, written, strict=True))))
         predicted = matched.forecast(self._fitted(model))
         return self.flagged(beside(result, {"new_patterns": matched.new_patterns} | predicted))
 
@@ -188,9 +193,10 @@ class PredictingFit(Fit):
             right = behaviour.first_is_higher(self.model, pairs)
         hits = forecast.chose_first(table, choice, labels)[pairs.rows] == right
         counts = ~np.isnan(right)
-        return forecast.unit_means(
+        accuracy = forecast.unit_means(
             pairs.study,
             pairs.units[counts],
             {"accuracy": hits[counts]},
             new_patterns=pairs.new_patterns[counts],
         )
+        return named(accuracy)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -49,14 +49,6 @@ def read_rows(
     for _, _, rows in exclusions(table, keep, drop, model.roles.participant):
         kept &= ~rows
     return table.take(kept)
-
-
-def beside(labels: pd.DataFrame, values: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
-    """The user's columns and then ours, row by row, with none overwritten."""
-    for name in labels.columns.intersection(list(values)):
-        raise DataError(f"Rename the column {name!r}: this result table uses that name.")
-    columns = {name: np.asarray(values[name]) for name in values}
-    return labels.reset_index(drop=True).assign(**columns)
 
 
 def people_table(study: Study) -> pd.DataFrame:

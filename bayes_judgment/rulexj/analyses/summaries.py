@@ -11,6 +11,7 @@ from scipy.special import ndtri, stdtr
 
 from bayes_judgment.data import DataError, check_names
 from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.columns import beside, free_name, marked
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.settings import check_level
 from bayes_judgment.rulexj.data.study import Study
@@ -22,36 +23,47 @@ _REPEATED = ("model", "new_patterns")
 
 def by_condition(study: Study, table: pd.DataFrame, measures: Sequence[str]) -> pd.DataFrame:
     """Means over people in each cell of α's formula, and overall."""
-    check_names(measures, table.columns, "column")
-    repeated = [column for column in _REPEATED if column in table]
-    factors = [column for column in study.designs["alpha"].factors if column in table]
-    stacked = pd.concat(
-        [table, table.assign(**dict.fromkeys(factors, "overall"))][: 1 + bool(factors)]
-    )
-    keys = []
-    for column in repeated + factors:
-        known = study.designs["alpha"].factors.get(column, list(table[column].unique()))
-        keys.append(pd.Categorical(stacked[column], list(dict.fromkeys([*known, "overall"]))))
+    repeated, design = _repeated(study, table), study.designs["alpha"]
+    factors = [column for column in design.factors if column in table]
+    _check_measures(study, table, measures)
+    levels = {column: list(table[column].unique()) for column in repeated}
+    overall = {
+        factor: free_name("overall", design.factors[factor], "{} (all levels)")
+        for factor in factors
+    }
+    levels |= {factor: [*design.factors[factor], overall[factor]] for factor in factors}
+    stacked = pd.concat([table, table.assign(**overall)][: 1 + bool(factors)])
+    keys = [pd.Categorical(stacked[column], own) for column, own in levels.items()]
     people = (
         stacked[list(measures)].astype(float).groupby([*keys, stacked["participant"].array]).mean()
     )
     cells = people.groupby(level=list(range(len(keys)))) if keys else people.groupby(lambda _: 0)
-    means, counts = cells.mean().assign(n=cells.size()), cells.count()
-    for measure in measures:
-        if (counts[measure] < means["n"]).any():
-            means[f"n_{measure}"] = counts[measure]
-    if not keys:
-        return means
-    means = means.reset_index(names=repeated + factors)
-    return means.astype({column: table[column].dtype for column in repeated + factors})
+    means, sizes, counts = cells.mean(), cells.size(), cells.count()
+    where = {column: means.index.get_level_values(place) for place, column in enumerate(levels)}
+    fewer = {f"n_{measure}": own for measure, own in counts.items() if (own < sizes).any()}
+    return beside(marked(where), marked(means), {"n": sizes} | fewer)
+
+
+def _repeated(study: Study, table: pd.DataFrame) -> list[str]:
+    """The columns of `_REPEATED` that a finished table has, by the names that they have there."""
+    names = [free_name(column, study.units.columns) for column in _REPEATED]
+    return [name for name in names if name in table]
+
+
+def _check_measures(study: Study, table: pd.DataFrame, measures: Sequence[str]) -> None:
+    check_names(measures, table.columns, "column")
+    for measure in set(measures).intersection(study.designs["alpha"].factors):
+        result = free_name(measure, study.units.columns)
+        hint = f" The result of that name is in {result!r}." if result in table else ""
+        raise DataError(f"{measure!r} is a factor of the formula, not a measure.{hint}")
 
 
 def anova(study: Study, table: pd.DataFrame, measure: str) -> ClassicalTests:
     """The tests of α's formula on another measure, crossed with `model` or `new_patterns`."""
-    check_names([measure], table.columns, "column")
+    _check_measures(study, table, [measure])
     design = study.designs["alpha"]
     parts = [f"({design.text})"] if design.columns else []
-    parts += [column for column in _REPEATED if column in table and table[column].nunique() > 1]
+    parts += [column for column in _repeated(study, table) if table[column].nunique() > 1]
     crossed = Design(" * ".join(parts) or "1", table, list(design.covariates))
     return ClassicalTests(crossed, table, table[measure], table["participant"], measure)
 

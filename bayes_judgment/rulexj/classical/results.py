@@ -12,6 +12,7 @@ import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
 from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.columns import beside, free_name, leading
 from bayes_judgment.rulexj.classical import wording
 from bayes_judgment.rulexj.classical.estimation import MODELS, parameter_counts
 from bayes_judgment.rulexj.fit import RulExJFit
@@ -100,7 +101,7 @@ class LeastSquaresFit(RulExJFit):
         if unused:
             rows[rows.columns[rows.columns.str.match(unused)]] = np.nan
         rows.insert(rows.columns.get_loc("n"), "nll", self._nll[:, MODELS.index(model)])
-        return self.model.study.units.join(rows)
+        return self.flagged(beside(leading(self.model.study.units), rows))
 
     @cached_property
     def _nll(self) -> Floats:
@@ -132,13 +133,14 @@ class LeastSquaresFit(RulExJFit):
             "weight": weight / weight.sum(axis=1, keepdims=True),
             "best": ranking.argmin(axis=1)[:, None] == np.arange(len(MODELS)),
         }
-        units = self.model.study.units.iloc[self.estimates["unit"]].reset_index(drop=True)
-        named = {name: values.ravel() for name, values in columns.items()}
-        return units.assign(model=self.estimates["model"], **named)
+        units = leading(self.model.study.units).iloc[self.estimates["unit"]]
+        flat = {name: values.ravel() for name, values in columns.items()}
+        return self.flagged(beside(units, self.estimates[["model"]], flat))
 
     def model_summary(self) -> pd.DataFrame:
         """Mean RSS, mean Akaike weight and share of best fits, by condition (Tables 2, 3, 6)."""
-        return self.by_condition(self.models(), "rss", "weight", "best")
+        measures = [free_name(name, self._user_columns) for name in ("rss", "weight", "best")]
+        return self.by_condition(self.models(), *measures)
 
     def classification(self) -> pd.DataFrame:
         """Each person as a "rule" or an "exemplar" user, by the lower AIC of those two models.
@@ -147,7 +149,8 @@ class LeastSquaresFit(RulExJFit):
         """
         rule, exemplar = (2 * (self._nll + self._counts))[:, :2].T
         user = np.where(exemplar <= rule, "exemplar", "rule")
-        return self.model.study.units.assign(alpha=self._of("rulexj")["alpha"], classified_as=user)
+        columns = {"alpha": self._of("rulexj")["alpha"], "classified_as": user}
+        return self.flagged(beside(leading(self.model.study.units), columns))
 
     def _tests(self, parameters: str | Sequence[str]) -> list[ClassicalTests]:
         study = self.model.study
@@ -168,8 +171,8 @@ class LeastSquaresFit(RulExJFit):
         self, level: float = 0.95, *, parameters: str | Sequence[str] = "alpha"
     ) -> pd.DataFrame:
         """Each cell's mean with its confidence interval. Unidentified estimates are left out."""
-        tables = [tests.conditions(level) for tests in self._tests(parameters)]
-        return pd.concat(tables, ignore_index=True)
+        tables = [tests.cell_table(level) for tests in self._tests(parameters)]
+        return self.flagged(pd.concat(tables, ignore_index=True))
 
     def effects(
         self, level: float = 0.95, *, parameters: str | Sequence[str] = "alpha"

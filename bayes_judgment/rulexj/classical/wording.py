@@ -43,8 +43,8 @@ def answer(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[str]:
         sentences = [f"{meaning} is {mean:.2f}{interval}."]
     elif len(conditions) <= _MOST_CELLS:
         cells = [
-            f"{row['mean']:.2f} for " + ", ".join(f"{f} = {row[f]}" for f in design.factors)
-            for _, row in conditions.iterrows()
+            f"{row['mean']:.2f} for {design.cell_in_words(cell)}"
+            for cell, row in conditions.iterrows()
         ]
         sentences = [f"{meaning} is {'; '.join(cells)}."]
     else:

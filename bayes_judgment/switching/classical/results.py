@@ -48,23 +48,24 @@ class IDBMFit(ClassicalFit):
 
         Trials count from 1, missed ones included. `n` counts the responses.
         """
-        return self._segments.copy()
+        return self.flagged(self._segments)
 
     def switches(self) -> pd.DataFrame:
         """The paper's *Final* list: each switch model as it was named when it was found."""
         later = np.flatnonzero(self.stretches["entered_as"] >= 0)
         names = np.array(self.names, dtype=object)
-        table = self._segments.loc[later, list(self.model.people)].reset_index(drop=True)
-        return table.assign(
+        table = self._segments.loc[later, list(self._labels)].reset_index(drop=True)
+        table = table.assign(
             trial=self._segments["first_trial"].to_numpy()[later],
             before=names[self.stretches["strategy"].to_numpy()[later - 1]],
             after=names[self.stretches["entered_as"].to_numpy()[later]],
         )
+        return self.flagged(table)
 
     def participants(self) -> pd.DataFrame:
         """Each person's sequence, and its overall `bic` beside whole-session DBM's best."""
         kept = self._measures.filter(regex="^kept_from_.*(?<!_if_kept)$")
-        return self._participants.join(kept)
+        return self.flagged(self._participants.join(kept))
 
     def models(self) -> pd.DataFrame:
         """For each person, the sequence found (`idbm`) and each strategy used throughout.
@@ -83,7 +84,7 @@ class IDBMFit(ClassicalFit):
                 | {"bic": criteria[place], "weight": support[place], "best": place == best}
                 for place, (name, k, nll) in enumerate(fits)
             ]
-        return pd.DataFrame(rows)
+        return self.flagged(pd.DataFrame(rows))
 
     @property
     def _settings(self) -> SearchSettings:
@@ -207,7 +208,7 @@ class IDBMFit(ClassicalFit):
             f"kept_from_{strategy}_if_kept": f"Trial from which {strategy} is kept",
         }
         shown = {name: label for name, label in labels.items() if name in self._measures}
-        conditions = self._group_tables["conditions"]
+        conditions = self._ours(self._group_tables["conditions"])
         return outcomes_by_condition(self.model.design, self._measures, conditions, shown)
 
     def _commonest_ending(self) -> str:
