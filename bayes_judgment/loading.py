@@ -41,6 +41,7 @@ def load(path: str | os.PathLike[str], strategies: Iterable[Any] = ()) -> Any:
     saved = read_fit(file)
     own = {name_of(each): each for each in as_list(strategies) if not isinstance(each, str)}
     model = model_class(saved.kind)(**with_own_objects(saved.model_arguments, own))
+    saved.check_people(model.trial_counts())
     fit_class: Any = model.fit_class(saved.method)
     fit = fit_class(model=model, **saved.fit_arguments)
     fit.versions = saved.versions

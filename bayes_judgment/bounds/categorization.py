@@ -30,13 +30,6 @@ from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Facts
 
 MAX_DIMENSIONS = 10
-# Columns of the result tables, which a factor or a block column would overwrite.
-_RESERVED = (
-    *("participant", "model", "strategy", "system", "best", "bound", "accuracy", "switches"),
-    *("k", "n", "nll", "aic", "bic", "weight", "count", "sd", "first_trial", "last_trial"),
-    *("trial", "before", "after", "sequence", "kept_from", "contrast", "term", "t", "d", "df"),
-    *("probability", "median", "log_evidence"),
-)
 
 
 class CategorizationModel(Model):
@@ -145,9 +138,6 @@ def _checked_dimensions(dimensions: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def _refuse_clashes(factors: list[str], block_columns: list[str]) -> None:
-    for name in [*factors, *block_columns]:
-        if name in _RESERVED:
-            raise DataError(f"Rename the column {name!r}: the result tables use that name.")
     if shared := [name for name in factors if name in block_columns]:
         raise DataError(
             f"{listing(shared)} is both in `block` and in `by`. Results are given for each block "

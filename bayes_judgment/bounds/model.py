@@ -11,6 +11,7 @@ from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
+from bayes_judgment.inference.arguments import freezes_arguments
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.report.sections import Facts
@@ -49,6 +50,7 @@ class DBM(CategorizationModel):
     kind = "dbm"
     title = "DBM"
 
+    @freezes_arguments(own_objects=["strategies"])
     def __init__(
         self,
         data: Source,

@@ -21,7 +21,9 @@ from bayes_judgment.data import (
     selection_columns,
     trial_columns,
 )
+from bayes_judgment.inference.arguments import freezes_arguments, frozen
 from bayes_judgment.inference.bayes.priors import Priors
+from bayes_judgment.inference.columns import marked, named
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.model import Model
 from bayes_judgment.report.sections import Facts
@@ -63,6 +65,7 @@ class RulExJ(Model):
     kind = "rulexj"
     title = "RulEx-J"
 
+    @freezes_arguments()
     def __init__(
         self,
         data: Source,
@@ -177,6 +180,7 @@ class RulExJ(Model):
         from bayes_judgment.rulexj.classical.results import LeastSquaresFit
 
         options = {"bounds": bounds, "weight_bounds": weight_bounds, "sequential": sequential}
+        options = frozen(options)
         return LeastSquaresFit(self, options, estimate(self, options, cores, progressbar))
 
     @property
@@ -200,12 +204,13 @@ class RulExJ(Model):
     def exemplars(self) -> pd.DataFrame:
         """The exemplars as they were read: one row per set and exemplar."""
         sets = [
-            pd.DataFrame({"exemplar_set": number, **self.study.coding.decode(one.cues)}).assign(
-                **{self.roles.criterion: one.criterion}
+            pd.DataFrame(
+                {"exemplar_set": number}
+                | marked(self.study.coding.decode(one.cues) | {self.roles.criterion: one.criterion})
             )
             for number, one in enumerate(self.study.exemplar_sets, start=1)
         ]
-        return pd.concat(sets, ignore_index=True)
+        return named(pd.concat(sets, ignore_index=True))
 
     def describe(self) -> Facts:
         """The cues, exemplars, formulas, variant and priors."""

@@ -8,6 +8,7 @@ from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, Reading, Selection, Source
+from bayes_judgment.inference.arguments import freezes_arguments
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
@@ -45,6 +46,7 @@ class IDBM(CategorizationModel):
     kind = "idbm"
     title = "iDBM"
 
+    @freezes_arguments(own_objects=["strategies"])
     def __init__(
         self,
         data: Source,

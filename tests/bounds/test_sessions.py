@@ -53,7 +53,6 @@ def ring_with(**changes):
         ({"labels": ["A"]}, "two different values"),
         ({"labels": ["A", "a"]}, "two different values"),
         ({"block": 0}, "number of trials"),
-        ({"block": "weight"}, "Rename"),
         ({"block": "part", "by": "part"}, "both in `block` and in `by`"),
         ({"covariates": ["x"]}, "does not use"),
         (ring_with(name="glc"), "another `name`"),

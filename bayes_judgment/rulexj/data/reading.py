@@ -25,9 +25,6 @@ from bayes_judgment.rulexj.data.exemplars import ExemplarRows, match_keys, perso
 from bayes_judgment.rulexj.data.study import Ints, Study, describe_unit
 
 MAX_CUES = 30
-# Formula columns stand beside these in the result tables.
-RESULT_COLUMNS = {"participant", "alpha", "s", "sigma", "w0", "recall", "model", "weight", "best"}
-RESULT_COLUMNS |= {"k", "n", "r", "rss", "nll", "aic", "bic", "sd"}
 
 
 @dataclass(frozen=True)
@@ -57,8 +54,6 @@ class Roles:
                 )
         check_names(self.covariates, self.factors, "formula column in `covariates`")
         check_names(self.within, self.factors, "formula column in `within`")
-        for column in RESULT_COLUMNS.intersection(self.factors):
-            raise DataError(f"Rename the column {column!r}: the result tables use that name.")
 
     @property
     def factors(self) -> list[str]:
