@@ -18,6 +18,7 @@ from bayes_judgment.inference.bayes.posterior import (
     summarise,
     terms_table,
 )
+from bayes_judgment.inference.columns import beside
 from bayes_judgment.report.sections import Plot
 
 if TYPE_CHECKING:
@@ -41,15 +42,15 @@ class BayesDBMFit(StrategyFit):
         """A row for each person and block: the most probable strategy, and `p_<strategy>`."""
         best = self._models[self._models["best"]].drop(columns=["best", "log_evidence"])
         table = best.dropna(axis="columns", how="all").reset_index(drop=True)
-        table[[f"p_{name}" for name in self.names]] = self.probability
-        return self.flagged(table)
+        chances = pd.DataFrame(self.probability, columns=self.names).add_prefix("p_")
+        return self.flagged(beside(table, chances))
 
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each block's most probable strategy."""
         rows, taken = [], list(self._models)[: list(self._models).index("bound") + 1]
         for unit, (person, block) in enumerate(self.model.units):
             bound = self._bound(unit, self.probability[unit].argmax())
-            where = self._people[person] | block.label | {"model": bound.strategy.name}
+            where = self._people[person] | self._block_label(block) | {"model": bound.strategy.name}
             rows += [where | row for row in bound.intervals(level, taken)]
         return self.flagged(pd.DataFrame(rows))
 
@@ -115,8 +116,10 @@ class BayesDBMFit(StrategyFit):
 
     def _stacked(self, by_block: list[list[pd.DataFrame]]) -> pd.DataFrame:
         parts = [
-            pd.concat(tables).assign(**block.label)[[*block.label, *tables[0]]]
-            for block, tables in zip(self.model.blocks, by_block, strict=True)
+            pd.concat(tables).assign(**label)[[*label, *tables[0]]]
+            for label, tables in zip(
+                map(self._block_label, self.model.blocks), by_block, strict=True
+            )
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
 
@@ -132,7 +135,7 @@ class BayesDBMFit(StrategyFit):
             self._bound(unit, place).added_to(
                 {
                     **self._people[person],
-                    **block.label,
+                    **self._block_label(block),
                     "model": strategy.name,
                     "system": strategy.system,
                     "n": len(block.trials),

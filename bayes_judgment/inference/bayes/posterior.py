@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.inference.columns import leading
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.settings import check_level
@@ -47,7 +48,7 @@ def conditions_table(
     parameter: str, design: Design, cell_draws: np.ndarray, level: float, median: bool = False
 ) -> pd.DataFrame:
     """One row a cell, from draws shaped (draw, cell)."""
-    table = pd.concat([design.cells, summarise(cell_draws, level, median)], axis=1)
+    table = pd.concat([leading(design.cells), summarise(cell_draws, level, median)], axis=1)
     table.insert(0, "parameter", parameter)
     return table
 

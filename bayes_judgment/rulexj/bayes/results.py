@@ -18,6 +18,7 @@ from bayes_judgment.inference.bayes.posterior import (
     effects_table,
     summarise,
 )
+from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj.bayes import draws, plots, wording
@@ -92,13 +93,16 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         summaries = {
             name: summarise(values[name], level, self._is_weight(name)) for name in self._columns
         }
-        columns = {name: summary["mean"] for name, summary in summaries.items()}
-        for name, summary in summaries.items():
-            columns |= {f"{name}_{end}": summary[end] for end in ("low", "high")}
-        first = [name for name in ("alpha", "alpha_low", "alpha_high") if name in columns]
-        table = pd.DataFrame({name: columns[name] for name in first} | columns)
-        table["n"] = np.bincount(self.model.study.trial_unit)
-        return self.flagged(self.model.study.units.join(table).assign(perfect=self.perfect))
+        means = {name: summary["mean"] for name, summary in summaries.items()}
+        ends = {
+            f"{name}_{end}": summary[end]
+            for name, summary in summaries.items()
+            for end in ("low", "high")
+        }
+        alpha = {name: means.pop(name) for name in ["alpha"] if name in means}
+        alpha |= {name: ends.pop(name) for name in ["alpha_low", "alpha_high"] if name in ends}
+        rest = {"n": np.bincount(self.model.study.trial_unit), "perfect": self.perfect}
+        return self.flagged(beside(leading(self.model.study.units), alpha, means, ends, rest))
 
     def conditions(
         self, level: float = 0.95, *, parameters: str | Sequence[str] | None = None
@@ -167,7 +171,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),
-            "learning_screen": self.learning_screen(),
+            "learning_screen": self.flagged(self.learning_screen()),
         }
 
     def answer(self) -> list[str]:

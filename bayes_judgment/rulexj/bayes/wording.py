@@ -53,10 +53,8 @@ def answer(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
         )
     else:
         named = [
-            " for ".join(
-                filter(None, [_estimate(row), ", ".join(f"{f} = {row[f]}" for f in design.factors)])
-            )
-            for _, row in cells.iterrows()
+            " for ".join(filter(None, [_estimate(row), design.cell_in_words(cell)]))
+            for cell, (_, row) in enumerate(cells.iterrows())
         ]
         means = f"is {'; '.join(named)}"
     sentences = [f"Mean alpha, {share}, {means}."]

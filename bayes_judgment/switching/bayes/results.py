@@ -17,6 +17,7 @@ from bayes_judgment.inference.bayes.posterior import (
     effects_table,
     summarise,
 )
+from bayes_judgment.inference.columns import beside
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.switching.bayes import wording
 from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
@@ -85,7 +86,7 @@ class BayesIDBMFit(StrategyFit):
         names = [n + end for n in outcome_names(self.strategies) for end in ("", "_low", "_high")]
         best = self._reported[["sequence", "probability"]]
         parts = [
-            self.model.people,
+            self._labels,
             best.assign(p_no_switch=self.count_probabilities[:, 0]),
             pd.DataFrame(values, columns=names),
         ]
@@ -101,13 +102,13 @@ class BayesIDBMFit(StrategyFit):
         low, high = np.floor(interval["low"]).astype(int), np.ceil(interval["high"]).astype(int)
         table = self._segments.copy()
         place = list(table).index("last_trial") + 1
-        table.insert(place, "first_trial_high", high)
-        table.insert(place, "first_trial_low", low)
+        table.insert(place, "first_trial_high", high, allow_duplicates=True)
+        table.insert(place, "first_trial_low", low, allow_duplicates=True)
         return self.flagged(table)
 
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each row of `segments`, in the data's units."""
-        columns = [*self.model.people, "strategy", "first_trial", "last_trial"]
+        columns = [*self._labels, "strategy", "first_trial", "last_trial"]
         taken = list(self._segments)[: list(self._segments).index("bound") + 1]
         places = self._segments[columns].to_dict("records")
         rows = [
@@ -121,23 +122,23 @@ class BayesIDBMFit(StrategyFit):
     def trials(self) -> pd.DataFrame:
         """For each person and trial, `p_<strategy>`, and `p_switch` that a segment begins there."""
         lengths = [len(own) for own in self._trials_of]
-        table = self.model.people.loc[np.repeat(self.model.people.index, lengths)]
+        table = self._labels.loc[np.repeat(self._labels.index, lengths)]
         table = table.reset_index(drop=True)
         table["trial"] = np.concatenate([np.arange(1, length + 1) for length in lengths])
-        table[[f"p_{name}" for name in (*self.names, "switch")]] = self.by_trial.astype(float)
-        return self.flagged(table)
+        chances = pd.DataFrame(self.by_trial.astype(float), columns=[*self.names, "switch"])
+        return self.flagged(beside(table, chances.add_prefix("p_")))
 
     def switch_counts(self) -> pd.DataFrame:
         """The posterior probability of each number of switches, for each person."""
         person, count = np.nonzero(self.count_probabilities)
-        table = self.model.people.iloc[person].reset_index(drop=True)
+        table = self._labels.iloc[person].reset_index(drop=True)
         probability = self.count_probabilities[person, count]
         return self.flagged(table.assign(switches=count, probability=probability))
 
     def sequences(self) -> pd.DataFrame:
         """Each person's five most probable sequences of strategies."""
         listed = self.listed_sequences
-        table = self.model.people.iloc[listed["person"]].reset_index(drop=True)
+        table = self._labels.iloc[listed["person"]].reset_index(drop=True)
         return self.flagged(table.join(listed[["sequence", "probability"]]))
 
     @cached_property
@@ -241,7 +242,7 @@ class BayesIDBMFit(StrategyFit):
             f"share_{strategy}": f"Share of trials in {strategy}",
             f"kept_from_{strategy}": f"Trial from which {strategy} is kept",
         }
-        tables = self.participants(), self.conditions()
+        tables = self._ours(self.participants()), self._ours(self.conditions())
         return outcomes_by_condition(self.model.design, *tables, labels)
 
     @cached_property
