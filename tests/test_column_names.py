@@ -39,6 +39,21 @@ def renamed(fit, names):
 
 
 def assert_only_renamed(table, usual, old, new):
+    if (
+        "bound" in usual
+        and new in usual.loc[:, "bound":].columns[1:]
+        and f"fitted_{new}" not in table
+    ):
+        # A strategy's parameter takes the strategy's name.
+        assert table[new].equals(usual[old])
+        own = table.columns.difference([*usual, new])
+        assert all(name.endswith(f"_{new}") for name in own)
+        assert table[own].bfill(axis=1).iloc[:, 0].equals(usual[new])
+        return
+    if "median" in usual:  # `bounds` names those parameters likewise
+        prefix = rf"^(biased_guess|1dx|glc)_(?={new}$)"
+        column = "fitted_parameter" if "fitted_parameter" in table else "parameter"
+        table = table.assign(**{column: table[column].str.replace(prefix, "", regex=True)})
     expected = usual.rename(columns={new: f"fitted_{new}", old: new}) if old in usual else usual
     terms = [name for name in ("term", "fitted_term") if name in expected][-1:]
     expected = expected.replace({name: {old: new} for name in terms})
@@ -220,7 +235,8 @@ def test_a_block_column_may_have_the_name_of_any_result(categorizations):
 
 def test_a_strategys_own_parameter_gives_way_too(categorizations):
     usual = dbm(categorizations, by=FACTOR, strategies=["guess", Criterion])
-    assert_only_renamed(renamed(usual, {FACTOR: "cut"}).models(), usual.models(), FACTOR, "cut")
+    expected = usual.models().rename(columns={FACTOR: "cut", "cut": "own_cut"})
+    pd.testing.assert_frame_equal(renamed(usual, {FACTOR: "cut"}).models(), expected)
 
 
 def test_two_factors_may_take_both_a_name_and_its_substitute(categorizations):

@@ -35,6 +35,11 @@ def beside(*parts: Mapping[str, Any] | pd.DataFrame) -> pd.DataFrame:
     return pd.concat(frames, axis=1)
 
 
+def has_column(columns: Container[str], name: str) -> bool:
+    """Whether a table that is being built has a column of this name, ours or the user's."""
+    return name in columns or f"{_MARK}{name}" in columns
+
+
 def named(table: pd.DataFrame) -> pd.DataFrame:
     """A finished table. The user's columns choose their names first, and the rest in order."""
     built = list(table.columns)

@@ -10,6 +10,7 @@ from scipy.special import ndtr
 
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.columns import has_column
 
 SYSTEMS = ("guessing", "rule", "procedural")
 # Keeps one impossible response from making every parameter value equally bad.
@@ -114,7 +115,10 @@ def check_probabilities(strategy: Strategy, p_a: np.ndarray, shape: tuple[int, i
 
 def renamed[T](values: dict[str, T], strategy: Strategy, taken: Container[str]) -> dict[str, T]:
     """A parameter named like another column, such as `weight`, gets its strategy's name first."""
-    return {f"{strategy.name}_{name}" if name in taken else name: v for name, v in values.items()}
+    return {
+        f"{strategy.name}_{name}" if has_column(taken, name) else name: v
+        for name, v in values.items()
+    }
 
 
 def columns(parameters: np.ndarray) -> np.ndarray:
