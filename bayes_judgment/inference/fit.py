@@ -125,18 +125,22 @@ class Fit(ABC):
         # A loaded fit must state the priors that it was made with, even if the defaults change.
         if self.method == "bayes":
             arguments = arguments | {"priors": model.priors_in_use().as_settings()}
-        results = [name for name in named_parameters(type(self)) if name != "model"]
         saved = storage.SavedFit(
             format_version=storage.FORMAT_VERSION,
             kind=model.kind,
             method=self.method,
             model_arguments=arguments,
-            fit_arguments={name: getattr(self, name) for name in results},
+            fit_arguments=self._to_save(),
             versions=self.versions or storage.library_versions(),
             trial_counts=model.trial_counts(),
         )
         storage.write_fit(saved, Path(path))
         return Path(path)
+
+    def _to_save(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in named_parameters(type(self)) if name != "model"
+        }
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""

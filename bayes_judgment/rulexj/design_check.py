@@ -10,50 +10,18 @@ import pandas as pd
 
 from bayes_judgment.report.sections import Listing, Section
 from bayes_judgment.report.text import as_text
-from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import (
-    Floats,
-    Parameters,
-    cue_differences,
-    distance_units,
-    exemplar_prediction,
-    rule_prediction,
-    similarity_average,
+from bayes_judgment.rulexj.analyses.precision import (
+    UNINFORMATIVE_ERROR,
+    nonlinear_part,
+    standard_error,
 )
+from bayes_judgment.rulexj.equations import rule_judgment
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import distance_units
+from bayes_judgment.rulexj.processes.base import Stimuli
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.simulation import simulate_judgments
 from bayes_judgment.rulexj.tasks import Task
-
-# An α drawn at random from 0 to 1 has an SD of 0.29: an estimate this loose adds little to that.
-UNINFORMATIVE_ERROR = 0.25
-
-
-def nonlinear_part(probes: Floats, counts: np.ndarray, exemplar: Floats) -> Floats:
-    """What no linear rule can mimic in the exemplar module's predictions. Only this measures α."""
-    root = np.sqrt(counts)
-    x = np.column_stack([np.ones(len(probes)), probes - probes.mean(axis=0)])
-    x /= np.abs(x).max(axis=0) + 1e-300
-    return exemplar - x @ np.linalg.lstsq(x * root[:, None], exemplar * root)[0]
-
-
-def _standard_error(nonlinear: Floats, counts: np.ndarray, sigma: float) -> float:
-    """The standard error of one person's α if s were known and no bound were near."""
-    return float(sigma / max(np.sqrt(counts @ nonlinear**2), 1e-300))
-
-
-def alpha_standard_errors(study: Study, draws: Parameters, sigma: Floats) -> Floats:
-    """Each unit's standard error of α, given its fitted exemplar predictions."""
-    some, errors = draws[:: max(len(draws.alpha) // 25, 1)], np.empty(len(sigma))
-    for unit in range(len(sigma)):
-        rows = slice(*study.unit_offsets[unit : unit + 2])
-        probes, counts = study.pattern_cues[rows], study.pattern_count[rows]
-        learned = study.exemplar_sets[study.unit_set[unit]]
-        exemplar = exemplar_prediction(
-            some[:, unit], probes, learned.cues, learned.criterion, study.cue_unit
-        ).mean(axis=0)
-        errors[unit] = _standard_error(
-            nonlinear_part(probes, counts, exemplar), counts, sigma[unit]
-        )
-    return errors
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,10 +96,12 @@ def check_design(
     ).reset_index(names="alpha")
 
     probes, exemplars, criterion = task.arrays()
-    steps = cue_differences(probes, exemplars) / distance_units(np.vstack([probes, exemplars]))
-    exemplar = similarity_average(steps.sum(axis=2), criterion, s)
+    stimuli = Stimuli.of(
+        probes, exemplars, criterion, distance_units(np.vstack([probes, exemplars]))
+    )
+    exemplar = Exemplar().predict(stimuli, ParameterValues(s=np.array(s)))
     weights, counts = task.typical_rule(), np.full(len(probes), repeats)
-    rule = rule_prediction(probes, weights[0], weights[1:])
+    rule = rule_judgment(probes, weights[0], weights[1:])
     nonlinear = nonlinear_part(probes, counts, exemplar)
     table = task.probes.reset_index(drop=True).assign(
         rule=rule, exemplar=exemplar, gap=rule - exemplar, nonlinear=nonlinear
@@ -140,6 +110,6 @@ def check_design(
         "rms_gap": float(np.sqrt(np.mean((rule - exemplar) ** 2))),
         "largest_gap": float(np.abs(rule - exemplar).max()),
         "rms_nonlinear": float(np.sqrt(np.mean(nonlinear**2))),
-        "alpha_se": _standard_error(nonlinear, counts, sigma),
+        "alpha_se": standard_error(nonlinear, counts, sigma),
     }
     return DesignCheck(table, summary, recovery)

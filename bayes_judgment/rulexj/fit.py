@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.data import DataError, Selection, Source, listing
+from bayes_judgment.data import DataError, Selection, Source, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.inference.columns import leading, named
+from bayes_judgment.inference.formula import Design
 from bayes_judgment.report.sections import Plot
 from bayes_judgment.rulexj import plots
 from bayes_judgment.rulexj.analyses import behaviour, forecast, summaries
+from bayes_judgment.rulexj.analyses.precision import UNINFORMATIVE_ERROR, alpha_standard_errors
 from bayes_judgment.rulexj.analyses.predicting_fit import PredictingFit
 from bayes_judgment.rulexj.classical.bounds import Bounds, resolve_bounds
-from bayes_judgment.rulexj.design_check import (
-    UNINFORMATIVE_ERROR,
-    alpha_standard_errors,
-)
+from bayes_judgment.rulexj.parameters import Parameter
 from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.blend import Blend
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_MOST_PLOTS = 8
 PAPER = (
     "Bröder, A., Gräf, M., & Kieslich, P. J. (2017). Measuring the relative contributions of "
     "rule-based and exemplar-based processes in judgment: Validation of a simple model. "
@@ -38,39 +39,54 @@ class RulExJFit(PredictingFit):
     """A fitted RulEx-J model of either kind."""
 
     @abstractmethod
-    def conditions(self, level: float = 0.95) -> pd.DataFrame:
+    def conditions(self, level: float = 0.95, *, parameters: Any = None) -> pd.DataFrame:
         """The mean of each parameter in each cell of its formula."""
 
+    def _usable(self, column: str) -> Floats:
+        """A parameter, shaped (draw, unit), with NaN where it says nothing about the person."""
+        return self._draws.columns(self._described.study.cues)[column]
+
     def _usable_alpha(self) -> Floats:
-        """α shaped (draw, unit), with NaN where it says nothing about the person."""
-        return self._draws.alpha
+        if not hasattr(self._draws, "alpha"):
+            raise DataError(f"The process {self._described.variant.process.name!r} has no alpha.")
+        return self._usable("alpha")
+
+    @cached_property
+    def _main_columns(self) -> dict[str, Parameter]:
+        """What the answer is about, by the names in the tables."""
+        parameters, cues = self._described.variant.main_parameters, self._described.study.cues
+        return {column: each for each in parameters for column in each.columns(cues)}
+
+    def _design(self, parameter: Parameter) -> Design:
+        designs = self._described.study.designs
+        return designs[parameter.formula_among(designs)]
 
     def _bounds(self) -> Bounds:
         """The bounds of least-squares fits to this fit's data."""
         given = self.options if self.method == "mle" else {}
-        study, variant = self.model.study, self.model.variant
+        study, variant = self._described.study, self._described.variant
         return resolve_bounds(study, variant, given.get("bounds"), given.get("weight_bounds"))
 
     def by_condition(self, table: pd.DataFrame, *measures: str) -> pd.DataFrame:
         """The means of a per-person table's `measures`, by model, by condition and overall."""
         if not measures:
             raise DataError("Name the columns to average, as in by_condition(scores, 'mad').")
-        return self.flagged(summaries.by_condition(self.model.study, table, measures))
+        return self.flagged(summaries.by_condition(self._described.study, table, measures))
 
     def anova(self, table: pd.DataFrame, measure: str) -> ClassicalTests:
         """Classical tests of α's formula on another measure: see its `terms()` and `effects()`.
 
         A `model` or `new_patterns` column is crossed with the formula, within people.
         """
-        return summaries.anova(self.model.study, table, measure)
+        return summaries.anova(self._described.study, table, measure)
 
     def classification(self) -> pd.DataFrame:
         """Each person as a "rule" or an "exemplar" user, by the probability that α exceeds 0.5."""
-        alpha = self._draws.alpha
+        alpha = self._usable_alpha()
         p_rule = (alpha > 0.5).mean(axis=0)
         user = np.where(p_rule > 0.5, "rule", "exemplar")
         columns = {"alpha": alpha.mean(axis=0), "classified_as": user, "p_rule": p_rule}
-        return self.flagged(leading(self.model.study.units).assign(**columns))
+        return self.flagged(leading(self._described.study.units).assign(**columns))
 
     def judgment_range(
         self,
@@ -80,7 +96,7 @@ class RulExJFit(PredictingFit):
         drop: Selection | None = None,
     ) -> pd.DataFrame:
         """Each person's `range` of judgments, and the share `beyond` their exemplars' range."""
-        return named(behaviour.judgment_range(self.model, self._judgments(data, keep, drop)))
+        return named(behaviour.judgment_range(self._described, self._judgments(data, keep, drop)))
 
     def consistency(
         self,
@@ -95,11 +111,11 @@ class RulExJFit(PredictingFit):
         none, `r` is the intraclass correlation of the repeats among the fitted trials.
         """
         if first is None and second is None and data is None:
-            return named(behaviour.consistency_within(self.model.study))
+            return named(behaviour.consistency_within(self._described.study))
         if first is None or second is None:
             raise DataError("Select both sets of rows, `first` and `second`.")
         tables = (self._judgments(data, rows, None) for rows in (first, second))
-        return named(behaviour.consistency_between(self.model, *tables))
+        return named(behaviour.consistency_between(self._described, *tables))
 
     def learning_screen(
         self,
@@ -114,9 +130,9 @@ class RulExJFit(PredictingFit):
         the training trials, and otherwise the fitted trials. Nobody is left out of the fit.
         """
         given = any(argument is not None for argument in (data, keep, drop))
-        training = None if given else behaviour.end_of_training(self.model)
+        training = None if given else behaviour.end_of_training(self._described)
         screen = behaviour.learning_screen(
-            self.model, training or self._judgments(data, keep, drop)
+            self._described, training or self._judgments(data, keep, drop)
         )
         rows = "selected" if given else "end of training" if training else "fitted"
         return named(screen.assign(based_on=rows))
@@ -128,7 +144,7 @@ class RulExJFit(PredictingFit):
             ": ".join(filter(None, [name, label])): alpha
             for name, fit in fits.items()
             for label, alpha in summaries.alpha_by_cell(
-                fit.model.study, fit._usable_alpha()
+                fit._described.study, fit._usable_alpha()
             ).items()
         }
         return self._flagged_with(list(fits.values()), summaries.stability(cells, level))
@@ -147,15 +163,27 @@ class RulExJFit(PredictingFit):
         """
         from bayes_judgment.rulexj.analyses.mixing import mixing_check
 
-        study, attention = self.model.study, self.model.variant.attention
+        study, attention = self._described.study, self._described.variant.attention
+        if not self._described.variant.is_built_in:
+            raise DataError("The mixing check is about RulEx-J's modules, not your own process.")
         settings = (replications, random_seed, progressbar)
         return named(mixing_check(study, self._draws, attention, self._bounds(), *settings))
 
     def plot_alpha(self, level: float = 0.95) -> Figure:
         """Mean α by condition, with the people behind it (the paper's Figure 3)."""
-        alpha = self._usable_alpha().mean(axis=0)
-        conditions = self._ours(self.conditions(level))
-        return plots.alpha_by_condition(self.model.study, alpha, conditions, level)
+        if "alpha" not in self._main_columns:
+            raise DataError("This model has no alpha to plot.")
+        return self.plot_parameter("alpha", level)
+
+    def plot_parameter(self, name: str, level: float = 0.95) -> Figure:
+        """As `plot_alpha`, for a parameter of your own process, by its name in the tables."""
+        check_names([name], self._main_columns, "parameter")
+        study, parameter = self._described.study, self._main_columns[name]
+        means = self._ours(self.conditions(level, parameters=name))
+        is_papers = self._described.variant.is_built_in
+        label = "α (0 = exemplars, 1 = rule)" if is_papers else name
+        values, design = self._usable(name).mean(axis=0), self._design(parameter)
+        return plots.by_condition(study, design, values, means, label, parameter.range, level)
 
     def plot_extrapolation(
         self,
@@ -165,27 +193,28 @@ class RulExJFit(PredictingFit):
         drop: Selection | None = None,
     ) -> Figure:
         """Mean judgments against the criterion, with extrapolation marked (Figure 2)."""
-        trials = behaviour.judgments_with_range(self.model, self._judgments(data, keep, drop))
-        return plots.extrapolation(self.model.study, trials)
+        trials = behaviour.judgments_with_range(self._described, self._judgments(data, keep, drop))
+        return plots.extrapolation(self._described.study, trials)
 
     def plot_choices(self, accuracy: pd.DataFrame) -> Figure:
         """The table from `choice_accuracy`, by condition (Figure 4)."""
-        return plots.choice_accuracy(self.model.study, accuracy)
+        return plots.choice_accuracy(self._described.study, accuracy)
 
     def plot_participants(self, participants: Sequence[Any] | None = None) -> Figure:
         """Each person's mean judgments against their predictions."""
-        study = self.model.study
+        study = self._described.study
         predicted = forecast.predictions(self._fitted(), study.pattern_unit, study.pattern_cues)
-        alpha = self._draws.alpha.mean(axis=0)
+        alpha = self._draws.alpha.mean(axis=0) if hasattr(self._draws, "alpha") else None
         return plots.observed_against_predicted(study, predicted["prediction"], alpha, participants)
 
     def plots(self) -> list[Plot]:
         """The report's plots."""
-        figures = []
-        if self.model.variant.process in ("blend", "mixture"):
-            caption = "Small marks are people. Large marks are means, with 95% intervals."
-            figures.append(Plot("Alpha by condition", self.plot_alpha, caption))
-        if np.isfinite(self.model.study.trial_criterion).any():
+        caption = "Small marks are people. Large marks are means, with 95% intervals."
+        figures = [
+            Plot(f"{name.capitalize()} by condition", partial(self.plot_parameter, name), caption)
+            for name in list(self._main_columns)[:_MOST_PLOTS]
+        ]
+        if np.isfinite(self._described.study.trial_criterion).any():
             caption = "Exemplars cannot give judgments in the shaded areas; a rule can."
             figures.append(Plot("Judgments and the criterion", self.plot_extrapolation, caption))
         caption = "One panel per person and one point per probe. The line marks a perfect fit."
@@ -193,7 +222,7 @@ class RulExJFit(PredictingFit):
 
     def references(self) -> list[str]:
         """The works that `methods` cites."""
-        return [PAPER]
+        return [PAPER] if self._described.variant.is_built_in or self.method == "mle" else []
 
     def notes(self) -> list[str]:
         """What a reader should know before trusting the answer."""
@@ -209,8 +238,13 @@ class RulExJFit(PredictingFit):
                 f"{listing(flagged['participant'])}. They are included. Random answers push "
                 "least-squares alpha toward 1, and the paper advises leaving such people out."
             )
-        error = np.median(alpha_standard_errors(self.model.study, self._draws, self._noise()))
-        if self.model.variant.process == "blend" and error > UNINFORMATIVE_ERROR:
+        study, process = self._described.study, self._described.variant.process
+        if type(process) is not Blend:
+            return notes
+        error = np.median(
+            alpha_standard_errors(study, process.exemplar, self._draws, self._noise())
+        )
+        if error > UNINFORMATIVE_ERROR:
             size = f"about {error:.2g}" if error < 10 else "unbounded"
             notes.append(
                 "The data tell little about any one person's alpha: given the noise and these "

@@ -19,16 +19,17 @@ class Noise:
     distribution: Callable[[Any, Any], Any]
 
 
-def student(nu: float) -> Noise:
+def normal(expected: Any, sigma: Any) -> Any:
+    return pm.Normal.dist(expected, sigma)
+
+
+def student(expected: Any, sigma: Any, nu: float = 4.0) -> Any:
     """Heavy tails, for typing slips. σ is the scale, and not the SD."""
-    return Noise(
-        f"Student-t with {nu:g} degrees of freedom",
-        lambda expected, sigma: pm.StudentT.dist(nu=nu, mu=expected, sigma=sigma),
-    )
+    return pm.StudentT.dist(nu=nu, mu=expected, sigma=sigma)
 
 
 #: By the names that `noise=` takes.
 NOISES = {
-    "normal": Noise("normal", lambda expected, sigma: pm.Normal.dist(expected, sigma)),
-    "student": student(4.0),
+    "normal": Noise("normal", normal),
+    "student": Noise("Student-t with 4 degrees of freedom", student),
 }

@@ -1,7 +1,7 @@
 """What a person's parameters are, and their values."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import SimpleNamespace
 from typing import Any, Self
@@ -51,7 +51,7 @@ class Parameter:
 
     @property
     def link(self) -> str:
-        """ "probit", "log" or "identity"."""
+        """One of "probit", "log" and "identity"."""
         return ("identity", "log", "probit")[sum(map(math.isfinite, self.range))]
 
     @property
@@ -66,6 +66,14 @@ class Parameter:
         else:
             words = f"mean {name}{', standardised as the judgments are' * self.in_judgment_units}"
         return self.meaning or words
+
+    def formula_among(self, formulas: Container[str]) -> str:
+        """The name of the formula that it follows."""
+        return self.name if self.name in formulas else self.formula
+
+    def columns(self, cues: Sequence[str]) -> list[str]:
+        """Its names in the tables."""
+        return [f"{self.name}_{cue}" for cue in cues] if self.per_cue else [self.name]
 
     def latent_axis(self, cues: Sequence[str]) -> dict[str, list[Any]]:
         """The name and labels of the axis that its values have on the link's scale, if any."""
@@ -94,7 +102,7 @@ RECALL = Parameter("recall", range=(0, 1), formula="s")
 class ParameterValues(SimpleNamespace):
     """Arrays by parameter name, in the user's units. All share their leading axes.
 
-    A parameter with a value for each cue has one more axis.
+    A parameter with a value for each cue has one more axis. At least one parameter has not.
     """
 
     def __getitem__(self, index: Any) -> Self:
@@ -104,15 +112,19 @@ class ParameterValues(SimpleNamespace):
     def replace(self, **changes: Any) -> Self:
         return type(self)(**vars(self) | changes)
 
+    @property
+    def _rank(self) -> int:
+        return min(each.ndim for each in vars(self).values())
+
     def for_probes(self) -> Self:
         """With an axis for the probes, before that of the cues."""
-        return self[(slice(None),) * self.sigma.ndim + (None,)]
+        return self[(slice(None),) * self._rank + (None,)]
 
     def columns(self, cues: Sequence[str]) -> dict[str, np.ndarray]:
         """The arrays under the names that result tables use."""
         columns = {}
         for name, values in vars(self).items():
-            if values.ndim == self.sigma.ndim:
+            if values.ndim == self._rank:
                 columns[name] = values
             else:
                 columns |= {f"{name}_{cue}": values[..., at] for at, cue in enumerate(cues)}

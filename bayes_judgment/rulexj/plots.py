@@ -11,6 +11,7 @@ import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
 from bayes_judgment.inference.columns import free_name
+from bayes_judgment.inference.formula import Design
 from bayes_judgment.report.style import GREY, colour, literal, marker, new_figure
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
@@ -22,8 +23,8 @@ MAX_PANELS = 240
 _MOST_CRITERION_VALUES = 40
 
 
-def _cell_label(study: Study, cell: int) -> str:
-    design = study.designs["alpha"]
+def _cell_label(study: Study, cell: int, design: Design | None = None) -> str:
+    design = design or study.designs["alpha"]
     if not design.factors:
         return "everyone"
     # A bare number would not say what it counts.
@@ -31,14 +32,16 @@ def _cell_label(study: Study, cell: int) -> str:
     return literal(", ".join(f"{n} {v}" if v[0].isdigit() else v for n, v in levels))
 
 
-def alpha_by_condition(
-    study: Study, alpha: Floats, conditions: pd.DataFrame, level: float
+def by_condition(
+    study: Study,
+    design: Design,
+    values: Floats,
+    means: pd.DataFrame,
+    label: str,
+    ends: tuple[float, float],
+    level: float,
 ) -> Figure:
     """Each cell's people, and beside them its mean and interval."""
-    design = study.designs["alpha"]
-    means = conditions[conditions["parameter"] == "alpha"]
-    if means.empty:
-        raise DataError("This model has no alpha to plot.")
     cells = len(design.cells) or 1
     figure, axes = new_figure(size=(min(max(4.0, 1.6 + 1.1 * cells), 14), 4.0))
     plot = axes[0, 0]
@@ -47,15 +50,17 @@ def alpha_by_condition(
     if study.within and len(study.ids) <= 100:
         for person in range(len(study.ids)):
             own = np.flatnonzero(study.unit_person == person)
-            plot.plot(x[own], alpha[own], color=GREY, linewidth=0.5, alpha=0.35, zorder=0)
+            plot.plot(x[own], values[own], color=GREY, linewidth=0.5, alpha=0.35, zorder=0)
     for cell, (mean, low, high) in enumerate(means[["mean", "low", "high"]].to_numpy()):
         own, style = design.unit_cell == cell, {"color": colour(cell), "marker": marker(cell)}
-        plot.scatter(x[own], alpha[own], s=14, alpha=0.6, linewidths=0, **style)
+        plot.scatter(x[own], values[own], s=14, alpha=0.6, linewidths=0, **style)
         plot.plot([cell + 0.18] * 2, [low, high], color="black", linewidth=1.6)
         plot.plot(cell + 0.18, mean, markersize=9, markeredgecolor="black", **style)
-    labels = [_cell_label(study, cell).replace(", ", "\n") for cell in range(cells)]
+    labels = [_cell_label(study, cell, design).replace(", ", "\n") for cell in range(cells)]
     plot.set_xticks(range(cells), labels, rotation=90 if cells > 12 else 0)
-    plot.set(xlim=(-0.6, cells - 0.4), ylim=(-0.04, 1.04), ylabel="α (0 = exemplars, 1 = rule)")
+    plot.set(xlim=(-0.6, cells - 0.4), ylabel=literal(label))
+    if np.isfinite(ends).all():
+        plot.set_ylim(ends + 0.04 * np.ptp(ends) * np.array([-1, 1]))
     plot.set_title(f"People, and means with {100 * level:g}% intervals", fontsize="medium")
     return figure
 
@@ -130,7 +135,7 @@ def choice_accuracy(study: Study, accuracy: pd.DataFrame) -> Figure:
 
 
 def observed_against_predicted(
-    study: Study, predicted: Floats, alpha: Floats, participants: Sequence[Any] | None
+    study: Study, predicted: Floats, alpha: Floats | None, participants: Sequence[Any] | None
 ) -> Figure:
     """Small panels on one scale, drawn on one Axes because hundreds of Axes are slow."""
     from matplotlib.patches import Rectangle
@@ -155,7 +160,7 @@ def observed_against_predicted(
         plot.plot(*(corner[:, None] + [0, 0.9]), color=GREY, linewidth=0.5, zorder=0)
         name = study.units["participant"].iloc[unit]
         name = name if len(name) <= 9 * side else f"…{name[-int(8 * side) :]}"
-        label = literal(f"{name}: α {alpha[unit]:.2f}")
+        label = literal(name if alpha is None else f"{name}: α {alpha[unit]:.2f}")
         plot.text(corner[0], corner[1] + 0.93, label, fontsize=min(7 * side, 9))
     for group, parts in sorted(points.items()):
         style = {"color": colour(group), "marker": marker(group), "linewidths": 0}

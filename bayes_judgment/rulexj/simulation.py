@@ -2,31 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, Any, Literal
+from types import SimpleNamespace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from bayes_judgment.data import DataError
+from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.settings import check_numbers
-from bayes_judgment.rulexj.prediction import (
-    Floats,
-    Parameters,
-    blend,
-    distance_units,
-    exemplar_prediction,
-    rule_prediction,
-    trained_value,
-)
+from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.noise import student
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats, distance_units
+from bayes_judgment.rulexj.processes.base import Process, Stimuli
 from bayes_judgment.rulexj.tasks import Task, paper_task
+from bayes_judgment.rulexj.trial_choice import chosen_alternative, with_recall
 from bayes_judgment.rulexj.variant import Variant
-
-if TYPE_CHECKING:
-    from bayes_judgment.rulexj.model import RulExJ
 
 Factors = Mapping[str, Sequence[Any]]
 
@@ -44,8 +41,6 @@ class Simulation:
 
     def model(self, **options: Any) -> RulExJ:
         """A model of these data, with all factors crossed in α's formula unless you give one."""
-        from bayes_judgment.rulexj.model import RulExJ
-
         defaults: dict[str, Any] = {
             "participant": "participant",
             "cues": self.cues,
@@ -78,6 +73,7 @@ def simulate_judgments(
     step: float | Literal["auto"] | None = "auto",
     process: str = "blend",
     attention: Any = "equal",
+    noise: str = "normal",
     nu: float | None = None,
     scale: tuple[float, float] | None = None,
     random_seed: int | np.random.Generator | None = None,
@@ -102,13 +98,10 @@ def simulate_judgments(
             largest of 0.1, 0.01 and so on that gives that range 20 steps.
         process: "blend", "rule", "exemplar", or "mixture" (each trial uses one module).
         attention: "equal", "tied", or one value per cue (and row of the truth), scaled to mean 1.
-        nu: Degrees of freedom of Student-t noise; None is normal noise.
+        noise: The noise family, as in `RulExJ`.
+        nu: Makes the noise Student-t, with these degrees of freedom.
         scale: Judgments are clipped to this range.
     """
-    free = not isinstance(attention, str)
-    variant = Variant(
-        process=process, attention="free" if free else attention, scale=scale, s_max=s_max
-    )
     check_numbers(
         people=people,
         repeats=repeats,
@@ -134,6 +127,13 @@ def simulate_judgments(
     tasks = _per_cell("task", task or paper_task(), cells)
     distinct_tasks = list({id(t): t for t in tasks}.values())
     cues = list(tasks[0].cues)
+    _check_factor_names(factors, cues)
+    kind = attention if isinstance(attention, str) else "free"
+    variant = Variant.of(len(cues), process, noise, kind, scale, s_max=s_max)
+    if not variant.is_built_in:
+        raise DataError(
+            "The simulator takes the built-in processes. For your own, use its `predict`."
+        )
     stimuli = np.vstack([part for t in distinct_tasks for part in t.arrays()[:2]])
 
     def deviation(*shape: int) -> Floats:
@@ -147,26 +147,25 @@ def simulate_judgments(
     mean_s, exact = _values("s", s, cells, s_max)
     true_s = s_max * _probit_normal(mean_s / s_max, s_spread * deviation(), s_spread, exact)
     sigma = tasks[0].typical_noise() if sigma is None else sigma
-    noise, exact = _values("sigma", sigma, cells, np.inf)
-    noise = noise * np.exp((not exact) * sigma_spread * deviation())
+    true_sigma, exact = _values("sigma", sigma, cells, np.inf)
+    true_sigma = true_sigma * np.exp((not exact) * sigma_spread * deviation())
     rules = _rules(weights, cells, tasks, stimuli, weight_spread * deviation(len(cues) + 1))
-    truth = Parameters(
-        alpha=true_alpha,
-        s=true_s,
-        sigma=noise,
-        w0=rules[:, 0],
-        w=rules[:, 1:],
-        attention=_attention(attention, rules[:, 1:].shape)
-        if variant.attention == "free"
-        else None,
-        recall=_values("recall", recall, cells, 1.0)[0],
-        tied=variant.attention == "tied",
+    truth = ParameterValues(
+        alpha=true_alpha, s=true_s, sigma=true_sigma, w0=rules[:, 0], w=rules[:, 1:]
     )
+    if variant.attention == "free":
+        truth.attention = _attention(attention, truth.w.shape)
+    if variant.attention == "tied":
+        truth.s = np.full(len(units), np.nan)
+    truth.recall = _values("recall", recall, cells, 1.0)[0]
+    scatter = variant.noise.distribution if nu is None else partial(student, nu=float(nu))
 
     steps, parts = distance_units(stimuli), []
     for one in distinct_tasks:
         members = np.flatnonzero([t is one for t in tasks])
-        judgments = _judge(truth[members], one, steps, repeats, process == "mixture", nu, rng)
+        probes, *learned = one.arrays()
+        shown = Stimuli.of(np.tile(probes, (repeats, 1)), learned[0], learned[1], steps)
+        judgments = _judge(truth[members], shown, variant.process, scatter, rng)
         parts.append(_trial_rows(units, members, one, repeats, judgments))
     trials = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
     if step == "auto":
@@ -175,14 +174,18 @@ def simulate_judgments(
         trials["judgment"] = ((trials["judgment"] / step).round() * step).round(12)
     if scale is not None:
         trials["judgment"] = trials["judgment"].clip(*scale)
-    population = units[factors].assign(alpha=mean_alpha)
-    population = (
-        population.groupby(factors, sort=False, as_index=False).mean()
-        if factors
-        else population.mean().to_frame().T
-    )
-    table = units.assign(**truth.columns(cues))
+    cell = pd.factorize(pd.Series(cells))[0]
+    means = {"alpha": pd.Series(mean_alpha).groupby(cell).mean()}
+    population = named(beside(leading(units[factors][~pd.Series(cell).duplicated()]), means))
+    table = named(beside(leading(units), truth.columns(cues)))
     return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors)
+
+
+def _check_factor_names(factors: list[str], cues: list[str]) -> None:
+    for name in set(factors) & {"participant", "repeat", "judgment", "criterion", *cues}:
+        raise DataError(
+            f"The simulated trials have a column {name!r}. Give the factor another name."
+        )
 
 
 def _lay_out(people: int, between: Factors, within: Factors) -> tuple[pd.DataFrame, np.ndarray]:
@@ -252,26 +255,20 @@ def _attention(given: Any, shape: tuple[int, ...]) -> Floats:
 
 
 def _judge(
-    truth: Parameters,
-    task: Task,
-    steps: Floats,
-    repeats: int,
-    mixed: bool,
-    nu: float | None,
+    truth: ParameterValues,
+    stimuli: Stimuli,
+    process: Process,
+    noise: Callable[[Any, Any], Any],
     rng: np.random.Generator,
 ) -> Floats:
     """Judgments shaped (unit, trial)."""
-    probes, exemplars, criterion = task.arrays()
-    rule = np.tile(rule_prediction(probes, truth.w0, truth.w), repeats)
-    exemplar = np.tile(exemplar_prediction(truth, probes, exemplars, criterion, steps), repeats)
-    if mixed:
-        mean = np.where(rng.random(rule.shape) < truth.alpha[:, None], rule, exemplar)
-    else:
-        mean = blend(truth.alpha, rule, exemplar)
-    noise = rng.standard_normal(mean.shape) if nu is None else rng.standard_t(nu, mean.shape)
-    trained = np.tile(trained_value(probes, exemplars, criterion), repeats)
-    recalled = (rng.random(mean.shape) < np.asarray(truth.recall)[:, None]) & ~np.isnan(trained)
-    return np.where(recalled, trained, mean + truth.sigma[:, None] * noise)
+    from bayes_judgment.inference.bayes.graphs import draw
+
+    person, shape = truth.for_probes(), (len(truth.sigma), len(stimuli.probes))
+    ways = process.alternatives(SimpleNamespace(**process.features(stimuli)), person)
+    expected = chosen_alternative(ways, rng.random(shape) if len(ways) > 1 else None)
+    judgment = draw(noise, np.broadcast_arrays(expected, person.sigma), rng)
+    return with_recall(judgment, stimuli.trained_value, person.recall, rng.random(shape))
 
 
 def _trial_rows(

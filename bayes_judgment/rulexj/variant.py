@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -24,6 +24,10 @@ PROCESSES: dict[str, Callable[[Exemplar], Process]] = {
     "exemplar": lambda exemplar: exemplar,
     "mixture": Mixture,
 }
+# The PyMC model's other variables and dimensions, and what least squares reports beside them.
+_TAKEN_NAMES = {"sigma", "recall", "perfect", "weights", "judgment", "likelihood", "observation"}
+_TAKEN_NAMES |= {"participant", "within", "cue", "weight", "condition", "contrast", "chain", "draw"}
+_TAKEN_NAMES |= {"n", "rss", "nll"}
 
 
 def number_pair(name: str, value: Any) -> tuple[float, float]:
@@ -40,12 +44,26 @@ def _check_choice(name: str, value: Any, allowed: Collection[str], other: str = 
         raise DataError(f"`{name}` must be one of {options}{other}, not {value!r}.")
 
 
+def _check_own(process: Process) -> None:
+    name, parameters = getattr(process, "name", None), getattr(process, "parameters", None)
+    if not isinstance(name, str) or name in ["rulexj", *PROCESSES]:
+        raise DataError('Give your process a name of its own, as in name = "multiplicative".')
+    is_listed = isinstance(parameters, Sequence) and len(parameters) > 0
+    if not (is_listed and all(isinstance(each, Parameter) for each in process.parameters)):
+        raise DataError(f"The process {name!r} needs `parameters`, a list of bj.Parameter.")
+    names = [each.name for each in process.parameters]
+    for place, each in enumerate(process.parameters):
+        if each.name in [*names[:place], *_TAKEN_NAMES]:
+            raise DataError(f"The name {each.name!r} is taken. Give that parameter another.")
+        _check_choice("formula", each.formula, ("alpha", "s", "weights", "sigma"))
+
+
 @dataclass(frozen=True)
 class Variant:
     """How a person comes to a judgment, and how judgments scatter around it."""
 
     process: Process
-    noise: Noise
+    noise_name: str
     attention: str
     scale: tuple[float, float] | None
     recall: bool
@@ -71,20 +89,32 @@ class Variant:
         if isinstance(process, Process):
             if attention != "equal":
                 raise DataError("`attention` applies to the built-in processes, not to your own.")
+            _check_own(process)
         else:
             _check_choice("process", process, PROCESSES, ", or an instance of a bj.Process")
             if process == "rule" and attention != "equal":
-                raise DataError("process='rule' has no exemplar module, so `attention` cannot apply.")
+                raise DataError(
+                    "process='rule' has no exemplar module, so `attention` cannot apply."
+                )
             process = PROCESSES[process](Exemplar(attention, float(s_max), cues))
         scale = None if scale is None else number_pair("`scale`", scale)
-        return cls(process, NOISES[noise], attention, scale, recall, float(s_max))
+        return cls(process, noise, attention, scale, recall, float(s_max))
+
+    @property
+    def noise(self) -> Noise:
+        return NOISES[self.noise_name]
 
     @property
     def parameters(self) -> list[Parameter]:
         """All that a person has, in the order of the tables: single values, σ, and those by cue."""
-        own = sorted(self.process.parameters, key=lambda each: each is not WEIGHTS)
+        own = sorted(self.process.parameters, key=lambda each: each != WEIGHTS)
         single, by_cue = ([each for each in own if each.per_cue == flag] for flag in (False, True))
         return [*single, SIGMA, *by_cue, *[RECALL] * self.recall]
+
+    @property
+    def main_parameters(self) -> list[Parameter]:
+        """What the answer is about: α, or all of a user's own."""
+        return [x for x in self.process.parameters if x.name == "alpha" or not self.is_built_in]
 
     @property
     def is_built_in(self) -> bool:

@@ -42,6 +42,7 @@ class NutpieChains:
     """The default sampler. Chains run in threads, so scripts need no `__main__` guard."""
 
     continues = True
+    library = "nutpie"
 
     def __init__(
         self,
@@ -101,6 +102,7 @@ class PyMCChains:
     """`pm.sample`, for calls with options that only it knows. It starts anew for more draws."""
 
     continues = False
+    library = "pymc"
 
     def __init__(
         self,
@@ -128,6 +130,7 @@ class PyMCChains:
             count,
         ):
             raise KeyboardInterrupt  # PyMC swallows it and returns what it has
+        self.library = idata.posterior.attrs.get("inference_library", self.library)
         values = {name: np.concatenate(idata.posterior[name].to_numpy()) for name in free}
         statistics = {
             _STATISTICS.get(str(name), str(name)): values.to_numpy()

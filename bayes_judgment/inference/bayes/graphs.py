@@ -11,6 +11,7 @@ import pytensor
 import pytensor.tensor as pt
 import xarray as xr
 from pymc.distributions.shape_utils import change_dist_size
+from pymc.pytensorf import collect_default_updates
 from pytensor.graph import ancestors, vectorize_graph
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
@@ -100,6 +101,22 @@ class Batch:
             for result, part in zip(results, parts, strict=True):
                 result[rows] = part
         return results
+
+
+def draw(
+    distribution: Callable[..., Any], parameters: Sequence[np.ndarray], rng: np.random.Generator
+) -> np.ndarray:
+    """One draw from a PyMC distribution, which moves `rng` on as NumPy's own functions would."""
+    with double_precision():
+        variable = distribution(*parameters)
+        (stream, after), *others = collect_default_updates([variable]).items()
+        for own, generator in zip(
+            [stream, *dict(others)], [rng, *rng.spawn(len(others))], strict=True
+        ):
+            own.set_value(generator)
+        values, moved_on = pytensor.function([], [variable, after], mode=_IN_NUMPY)()
+    rng.bit_generator.state = moved_on.bit_generator.state
+    return values
 
 
 def evaluate(

@@ -13,6 +13,7 @@ from joblib import cpu_count
 
 from bayes_judgment.data import DataError, check_names
 
+ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
 DEFAULT_DRAWS = 1000
 DEFAULT_MAX_DRAWS = 8000
 _LEAST = {"draws": 8, "max_draws": 8, "tune": 1, "chains": 1, "cores": 1, "random_seed": 0}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.inference.bayes import methods
 from bayes_judgment.inference.columns import leading
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.formula import Design
@@ -145,22 +146,11 @@ class BayesFit(Fit):
 
     def sampler_in_words(self) -> str:
         """The methods paragraph's sentences on sampling."""
-        checks = self.checks
-        return (
-            f"We drew {checks['chains']} chains of {checks['draws']:,} draws, after "
-            f"{self.options['tune']} of warm-up, with the No-U-Turn sampler (PyMC, Abril-Pla et "
-            f"al., 2023; seed {self.options['random_seed']}). The largest R-hat was "
-            f"{checks['max_rhat']:.3f}, the smallest effective sample size "
-            f"{checks['min_ess']:.0f}, and {checks['divergences']} transitions diverged. Intervals "
-            "are equal-tailed. Bayes factors "
-            "are Savage-Dickey density ratios (Wagenmakers et al., 2010)."
-        )
+        return methods.sampling_in_words(self.options, self.checks, self._has_bayes_factors)
 
     def references(self) -> list[str]:
-        return [
-            "Abril-Pla, O., et al. (2023). PyMC: a modern, and comprehensive probabilistic "
-            "programming framework in Python. PeerJ Computer Science, 9, e1516.",
-            "Wagenmakers, E.-J., Lodewyckx, T., Kuriyal, H., & Grasman, R. (2010). Bayesian "
-            "hypothesis testing for psychologists: A tutorial on the Savage-Dickey method. "
-            "Cognitive Psychology, 60, 158-189.",
-        ]
+        return methods.sampling_references(self.checks, self._has_bayes_factors)
+
+    @property
+    def _has_bayes_factors(self) -> bool:
+        return bool(self.evidence["bf10"].notna().any())

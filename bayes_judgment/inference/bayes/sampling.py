@@ -17,11 +17,10 @@ from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChain
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import diagnose
 from bayes_judgment.inference.bayes.graphs import Values, pooled
-from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.threads import in_threads
 
-ACCEPTANCE_LADDER = (0.85, 0.95, 0.99)
 _SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
 
 #: From draws of the free variables, shaped (chain, draw, ...), to what must converge.
@@ -134,8 +133,7 @@ def sample(
                 posterior = xr.concat([posterior, new], "draw") if done else new
                 checks = diagnose(posterior.drop_vars(unchecked), diverging, options.cores)
                 if checks["converged"] or count == most:
-                    checks |= {"target_accept": acceptance, "restarts": attempt}
-                    checks["first_draws"] = least
+                    checks |= {"target_accept": acceptance, "sampler": chains.library}
                     return Run(density, draws, values, posterior, checks, options)
                 done = count if chains.continues else 0
         rough = pooled(values)

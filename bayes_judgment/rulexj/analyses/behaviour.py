@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -17,29 +15,27 @@ from bayes_judgment.rulexj.analyses.rows import (
     report_unmatched,
 )
 from bayes_judgment.rulexj.data.study import Study
-
-if TYPE_CHECKING:
-    from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.description import Description
 
 LAST_BLOCKS = 3
 
 
-def judged(model: RulExJ, table: Table) -> Table:
+def judged(described: Description, table: Table) -> Table:
     """The rows that have a judgment and belong to a fitted person."""
-    table = table.take(~np.isnan(table.numbers(model.roles.judgment, model.roles.missing)))
+    table = table.take(~np.isnan(table.numbers(described.roles.judgment, described.roles.missing)))
     if not len(table):
-        raise DataError(f"The selected rows have no judgments in {model.roles.judgment!r}.")
-    known = person_of_rows(model, table) >= 0
+        raise DataError(f"The selected rows have no judgments in {described.roles.judgment!r}.")
+    known = person_of_rows(described, table) >= 0
     if not known.all():
-        report_unmatched(table, np.flatnonzero(~known), listing(model.roles.participant))
+        report_unmatched(table, np.flatnonzero(~known), listing(described.roles.participant))
     return table.take(known)
 
 
-def criterion_values(model: RulExJ, table: Table) -> np.ndarray:
+def criterion_values(described: Description, table: Table) -> np.ndarray:
     """Each row's criterion, or NaN."""
-    if model.roles.criterion not in table:
+    if described.roles.criterion not in table:
         return np.full(len(table), np.nan)
-    return table.numbers(model.roles.criterion, model.roles.missing)
+    return table.numbers(described.roles.criterion, described.roles.missing)
 
 
 def _correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> pd.DataFrame:
@@ -54,30 +50,34 @@ def _correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) ->
     return table.fillna({"n": 0, "x_varies": False}).astype({"n": int, "x_varies": bool})
 
 
-def end_of_training(model: RulExJ) -> Table | None:
+def end_of_training(described: Description) -> Table | None:
     """Each person's last three judgments of each exemplar, if the table holds such trials."""
-    selection, roles = model.arguments["exemplars"], model.roles
+    selection, roles = described.arguments["exemplars"], described.roles
     if isinstance(selection, Table):
         return None
     try:
-        table = select_trials(model.table, roles.participant, model.arguments["trial"], selection)
-        training = table.table.take(person_of_rows(model, table.table) >= 0)
-        training = judged(model, training.take(~np.isnan(criterion_values(model, training))))
+        table = select_trials(
+            described.table, roles.participant, described.arguments["trial"], selection
+        )
+        training = table.table.take(person_of_rows(described, table.table) >= 0)
+        training = judged(
+            described, training.take(~np.isnan(criterion_values(described, training)))
+        )
     except DataError:  # the rows only show the exemplars; they are not trials with judgments
         return None
-    stimuli = pd.DataFrame(model.study.coding.encode(training))
-    stimuli["person"] = person_of_rows(model, training)
+    stimuli = pd.DataFrame(described.study.coding.encode(training))
+    stimuli["person"] = person_of_rows(described, training)
     later = stimuli.groupby(list(stimuli)).cumcount(ascending=False)
     return training.take(later.to_numpy() < LAST_BLOCKS)
 
 
-def learning_screen(model: RulExJ, table: Table) -> pd.DataFrame:
+def learning_screen(described: Description, table: Table) -> pd.DataFrame:
     """Each person's correlation of judgments with the criterion, flagged at 0 or below."""
-    people = people_table(model.study)
+    people = people_table(described.study)
     found = _correlations(
-        person_of_rows(model, table),
-        criterion_values(model, table),
-        table.numbers(model.roles.judgment),
+        person_of_rows(described, table),
+        criterion_values(described, table),
+        table.numbers(described.roles.judgment),
         len(people),
     )
     # Someone who always gives the same answer has no correlation, and has learned nothing.
@@ -85,13 +85,13 @@ def learning_screen(model: RulExJ, table: Table) -> pd.DataFrame:
     return beside(leading(people), found)
 
 
-def consistency_between(model: RulExJ, first: Table, second: Table) -> pd.DataFrame:
+def consistency_between(described: Description, first: Table, second: Table) -> pd.DataFrame:
     """Each person's correlation between two sets of judgments of the same probes."""
     means = []
     for table in (first, second):
-        keys = [person_of_rows(model, table), *model.study.coding.encode(table).T]
-        means.append(pd.Series(table.numbers(model.roles.judgment)).groupby(keys).mean())
-    both, people = pd.concat(means, axis=1, join="inner"), people_table(model.study)
+        keys = [person_of_rows(described, table), *described.study.coding.encode(table).T]
+        means.append(pd.Series(table.numbers(described.roles.judgment)).groupby(keys).mean())
+    both, people = pd.concat(means, axis=1, join="inner"), people_table(described.study)
     if both.empty:
         raise DataError("Nobody judged the same probe in both sets of rows.")
     person = both.index.get_level_values(0).to_numpy()
@@ -122,46 +122,46 @@ def consistency_within(study: Study) -> pd.DataFrame:
     return beside(leading(study.units), {"r": r, "n": probes.astype(int)})
 
 
-def judgments_with_range(model: RulExJ, table: Table) -> pd.DataFrame:
+def judgments_with_range(described: Description, table: Table) -> pd.DataFrame:
     """Each judgment with its `unit`, its `criterion`, and the range of the unit's exemplars."""
-    study = model.study
-    rows, units = match_units(model, table)
+    study = described.study
+    rows, units = match_units(described, table)
     ends = np.array([(e.criterion.min(), e.criterion.max()) for e in study.exemplar_sets])
     return pd.DataFrame(
         {
             "unit": units,
-            "judgment": table.numbers(model.roles.judgment)[rows],
-            "criterion": criterion_values(model, table)[rows],
+            "judgment": table.numbers(described.roles.judgment)[rows],
+            "criterion": criterion_values(described, table)[rows],
             "lowest": ends[study.unit_set[units], 0],
             "highest": ends[study.unit_set[units], 1],
         }
     )
 
 
-def judgment_range(model: RulExJ, table: Table) -> pd.DataFrame:
+def judgment_range(described: Description, table: Table) -> pd.DataFrame:
     """Each unit's `range` of judgments, and the share that lie `beyond` the exemplars' range."""
-    trials = judgments_with_range(model, table)
+    trials = judgments_with_range(described, table)
     groups = trials.groupby("unit")["judgment"]
     values = {
         "range": groups.transform("max") - groups.transform("min"),
         "beyond": ~trials["judgment"].between(trials["lowest"], trials["highest"]),
     }
-    return unit_means(model.study, trials["unit"].to_numpy(), values)
+    return unit_means(described.study, trials["unit"].to_numpy(), values)
 
 
-def first_is_higher(model: RulExJ, pairs: Pairs) -> np.ndarray:
+def first_is_higher(described: Description, pairs: Pairs) -> np.ndarray:
     """1, 0, or NaN for equal options, by the criterion that the model's table gives each one."""
-    study, roles = model.study, model.roles
+    study, roles = described.study, described.roles
     known: dict[tuple, set[float]] = {}
     for place, learned in enumerate(study.exemplar_sets):
         for cues, value in zip(learned.cues, learned.criterion, strict=True):
             known[place, *cues] = {value}
     learned_keys = set(known)
-    filled = np.all([model.table.text(cue) != "" for cue in roles.cues], axis=0)
-    filled &= ~np.isnan(criterion_values(model, model.table))
-    table = model.table.take(filled & (person_of_rows(model, model.table) >= 0))
-    sets = study.unit_set[np.searchsorted(study.unit_person, person_of_rows(model, table))]
-    shown = np.column_stack([sets, study.coding.encode(table), criterion_values(model, table)])
+    filled = np.all([described.table.text(cue) != "" for cue in roles.cues], axis=0)
+    filled &= ~np.isnan(criterion_values(described, described.table))
+    table = described.table.take(filled & (person_of_rows(described, described.table) >= 0))
+    sets = study.unit_set[np.searchsorted(study.unit_person, person_of_rows(described, table))]
+    shown = np.column_stack([sets, study.coding.encode(table), criterion_values(described, table)])
     for *key, value in np.unique(shown, axis=0):
         if tuple(key) not in learned_keys:
             known.setdefault(tuple(key), set()).add(value)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,30 @@ from bayes_judgment.inference.columns import beside, leading, marked
 from bayes_judgment.inference.settings import check_level
 from bayes_judgment.rulexj.analyses.rows import match_units
 from bayes_judgment.rulexj.data.study import Ints, Study
-from bayes_judgment.rulexj.prediction import (
-    Floats,
-    Parameters,
-    expected_judgment,
-    trained_value,
-)
-
-if TYPE_CHECKING:
-    from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.description import Description
+from bayes_judgment.rulexj.equations import blend
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.base import Process
 
 _MOST_SIMILARITIES = 4_000_000  # held in memory at once
-# A fitted model: its study, and parameters shaped (draw, unit).
-type Fitted = tuple[Study, Parameters]
+
+
+class Fitted(NamedTuple):
+    study: Study
+    process: Process
+    values: ParameterValues  # shaped (draw, unit)
+
+    def expected(self, unit: int, probes: Floats) -> Floats:
+        """The mean judgments, direct recall included, shaped (draw, probe)."""
+        own, stimuli = self.values[:, unit], self.study.stimuli(unit, probes)
+        judgment = np.broadcast_to(
+            self.process.predict(stimuli, own), (len(own.sigma), len(probes))
+        )
+        if not hasattr(own, "recall"):
+            return judgment
+        trained = stimuli.trained_value
+        return np.where(np.isnan(trained), judgment, blend(own.recall[:, None], trained, judgment))
 
 
 def _runs(units: Ints) -> Iterator[tuple[int, slice]]:
@@ -37,14 +48,11 @@ def _runs(units: Ints) -> Iterator[tuple[int, slice]]:
 
 def _draws(fitted: Fitted, unit: int, probes: Floats) -> Floats:
     """Expected judgments, shaped (draw, probe)."""
-    study, parameters = fitted
+    study, (distinct, place) = fitted.study, np.unique(probes, axis=0, return_inverse=True)
     learned = study.exemplar_sets[study.unit_set[unit]]
-    distinct, place = np.unique(probes, axis=0, return_inverse=True)
-    own, size = parameters[:, unit], len(parameters.alpha) * len(distinct) * len(learned.cues)
-    parts = [
-        expected_judgment(own, some, learned.cues, learned.criterion, study.cue_unit)
-        for some in np.array_split(distinct, 1 + size // _MOST_SIMILARITIES)
-    ]
+    size = len(fitted.values.sigma) * len(distinct) * len(learned.cues)
+    chunks = np.array_split(distinct, min(1 + size // _MOST_SIMILARITIES, len(distinct)))
+    parts = [fitted.expected(unit, some) for some in chunks]
     return np.hstack(parts)[:, place]
 
 
@@ -54,7 +62,7 @@ def predictions(
     """Each probe's `prediction` for its unit, with `low` and `high` if there are several draws."""
     if level is not None:
         check_level(level)
-    ends = [(1 - level) / 2, (1 + level) / 2] if level and len(fitted[1].alpha) > 1 else []
+    ends = [(1 - level) / 2, (1 + level) / 2] if level and len(fitted.values.sigma) > 1 else []
     values = np.empty((1 + len(ends), len(units)))
     for unit, rows in _runs(units):
         draws = _draws(fitted, unit, probes[rows])
@@ -67,10 +75,10 @@ def predictions(
 def is_trained(study: Study, units: Ints, probes: Floats) -> np.ndarray:
     """Whether each probe is one of its unit's exemplars."""
     trained = np.empty(len(units), dtype=bool)
-    for place, learned in enumerate(study.exemplar_sets):
+    for place, unit in zip(*np.unique(study.unit_set, return_index=True), strict=True):
         rows = study.unit_set[units] == place
         distinct, inverse = np.unique(probes[rows], axis=0, return_inverse=True)
-        trained[rows] = ~np.isnan(trained_value(distinct, learned.cues, learned.criterion))[inverse]
+        trained[rows] = ~np.isnan(study.stimuli(unit, distinct).trained_value)[inverse]
     return trained
 
 
@@ -96,16 +104,21 @@ def stack_models(tables: Mapping[str, pd.DataFrame], study: Study) -> pd.DataFra
     return stacked.reset_index(drop=True)
 
 
-def score_judgments(model: RulExJ, fits: Mapping[str, Fitted], table: Table) -> pd.DataFrame:
+def score_judgments(
+    described: Description, fits: Mapping[str, Fitted], table: Table
+) -> pd.DataFrame:
     """Per unit and model, how far the table's judgments lie from the predictions."""
-    rows, units = match_units(model, table)
-    probes, judgments = model.study.coding.encode(table), table.numbers(model.roles.judgment)
+    rows, units = match_units(described, table)
+    probes, judgments = (
+        described.study.coding.encode(table),
+        table.numbers(described.roles.judgment),
+    )
     scores = {}
     for name, fitted in fits.items():
         errors = judgments[rows] - predictions(fitted, units, probes[rows])["prediction"]
-        score = unit_means(model.study, units, {"mad": np.abs(errors), "rss": errors**2})
+        score = unit_means(described.study, units, {"mad": np.abs(errors), "rss": errors**2})
         scores[name] = score.assign(rss=score["rss"] * score["n"])
-    return stack_models(scores, model.study)
+    return stack_models(scores, described.study)
 
 
 def option_columns(
@@ -123,9 +136,9 @@ def option_columns(
 class Pairs:
     """Paired options, each matched with the units that it concerns."""
 
-    def __init__(self, model: RulExJ, table: Table, columns: list[list[str]]) -> None:
-        self.study = model.study
-        self.rows, self.units = match_units(model, table)
+    def __init__(self, described: Description, table: Table, columns: list[list[str]]) -> None:
+        self.study = described.study
+        self.rows, self.units = match_units(described, table)
         self.options = [self.study.coding.encode(table, each)[self.rows] for each in columns]
         self.new_patterns = 2 - np.sum(
             [is_trained(self.study, self.units, option) for option in self.options], axis=0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -15,12 +15,10 @@ from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.rulexj.classical.bounds import Bounds
 from bayes_judgment.rulexj.classical.solver import Solver
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import (
-    Floats,
-    Parameters,
-    exemplar_prediction,
-    rule_prediction,
-)
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
+from bayes_judgment.rulexj.processes.rule import Rule
 
 _S_VALUES = 11
 _EM_STEPS = 40
@@ -38,7 +36,7 @@ class _Switcher:
 
 def mixing_check(
     study: Study,
-    parameters: Parameters,
+    parameters: ParameterValues,
     attention: str,
     bounds: Bounds,
     replications: int,
@@ -57,16 +55,15 @@ def mixing_check(
         probes, counts = study.pattern_cues[patterns], study.pattern_count[patterns]
         starts = study.pattern_offsets[patterns]
         observed = study.trial_judgment[starts[0] : starts[0] + counts.sum()]
-        learned = study.exemplar_sets[study.unit_set[unit]]
-        solver = Solver(study, attention, bounds, probes, learned)
+        solver = Solver(study, attention, bounds, unit)
 
-        own = replace(parameters[draws, unit], s=s_values)
-        trials = np.repeat(probes, counts, axis=0)
+        own = parameters[draws, unit].replace(s=s_values)
+        trials = study.stimuli(unit, np.repeat(probes, counts, axis=0))
         switcher = _likeliest_switcher(
             observed,
             np.repeat(solver.x, counts, axis=0),
-            rule_prediction(trials, own.w0, own.w),
-            exemplar_prediction(own, trials, learned.cues, learned.criterion, study.cue_unit),
+            Rule().predict(trials, own),
+            Exemplar(attention, cues=len(study.cues)).predict(trials, own),
             max(study.step**2 / 12, (1e-6 * solver.reach) ** 2),
         )
         rng = np.random.default_rng(seeds[unit])

@@ -15,8 +15,9 @@ from bayes_judgment.inference.columns import beside, leading, marked, named
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.rulexj.analyses import behaviour, forecast
 from bayes_judgment.rulexj.analyses.rows import match_units, read_rows
-from bayes_judgment.rulexj.model import RulExJ
-from bayes_judgment.rulexj.prediction import Parameters
+from bayes_judgment.rulexj.description import Description
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.processes.base import Process
 
 MAX_DRAWS = 1000
 
@@ -28,39 +29,46 @@ class PredictingFit(Fit):
     select afresh from the model's whole table, and with `data` from that table.
     """
 
-    model: RulExJ
+    model: Any  # the `RulExJ` that was fitted
+
+    @property
+    def _described(self) -> Description:
+        return self.model.described
 
     @abstractmethod
-    def unit_parameters(self) -> Parameters:
+    def unit_parameters(self) -> ParameterValues:
         """Parameters in the user's units, shaped (draw, unit). Least squares has one draw."""
 
     @cached_property
-    def _draws(self) -> Parameters:
+    def _draws(self) -> ParameterValues:
         parameters = self.unit_parameters()
-        total = len(parameters.alpha)
+        total = len(parameters.sigma)
         return parameters[np.linspace(0, total - 1, min(total, MAX_DRAWS)).astype(int)]
 
     @property
     def _user_columns(self) -> list[str]:
-        return self.model.roles.factors
+        return self._described.roles.factors
 
     def _flagged_with(self, others: Sequence[PredictingFit], table: pd.DataFrame) -> pd.DataFrame:
         return next((fit for fit in others if not fit.converged), self).flagged(table)
 
-    def _models(self) -> dict[str, Parameters]:
+    def _models(self) -> dict[str, ParameterValues]:
         """The models that this fit can predict with."""
-        return {self.model.variant.name: self._draws}
+        return {self._described.variant.process.name: self._draws}
+
+    def _process(self, name: str) -> Process:
+        return self._described.variant.process
 
     def _fitted(self, name: str | None = None) -> forecast.Fitted:
-        name = name or self.model.variant.name
+        name = name or self._described.variant.process.name
         check_names([name], self._models(), "model")
-        return self.model.study, self._models()[name]
+        return forecast.Fitted(self._described.study, self._process(name), self._models()[name])
 
     def _with_rivals(self, rivals: Sequence[PredictingFit]) -> dict[str, forecast.Fitted]:
         fits: dict[str, forecast.Fitted] = {}
-        study = self.model.study
+        study = self._described.study
         for fit in (*rivals, self):
-            other = fit.model.study
+            other = fit._described.study
             if not other.units.equals(study.units) or other.coding != study.coding:
                 raise DataError("Rival fits must have the same people, cues and formula columns.")
             for name in fit._models():
@@ -68,22 +76,22 @@ class PredictingFit(Fit):
         return fits
 
     def _judgments(self, data: Source | None, keep: Any, drop: Any) -> Table:
-        roles = self.model.roles
-        needed = [*roles.participant, *roles.cues, roles.judgment, *self.model.study.within]
-        table = read_rows(self.model, data, keep, drop, needed, [roles.criterion])
-        return behaviour.judged(self.model, table)
+        roles = self._described.roles
+        needed = [*roles.participant, *roles.cues, roles.judgment, *self._described.study.within]
+        table = read_rows(self._described, data, keep, drop, needed, [roles.criterion])
+        return behaviour.judged(self._described, table)
 
     def _choices(
         self, data: Source, options: tuple, choice: str, keep: Any, drop: Any, extra: list[str]
     ) -> tuple[Table, forecast.Pairs]:
-        model = self.model
-        first, second = forecast.option_columns(model.study, *options)
-        needed = [*model.roles.participant, *first, *second, choice, *extra]
-        table = read_rows(model, data, keep, drop, needed, model.study.within)
-        table = table.take(~table.is_missing(choice, model.roles.missing))
+        described = self._described
+        first, second = forecast.option_columns(described.study, *options)
+        needed = [*described.roles.participant, *first, *second, choice, *extra]
+        table = read_rows(described, data, keep, drop, needed, described.study.within)
+        table = table.take(~table.is_missing(choice, described.roles.missing))
         if not len(table):
             raise DataError(f"The rows have no choices in column {choice!r}.")
-        return table, forecast.Pairs(model, table, [first, second])
+        return table, forecast.Pairs(described, table, [first, second])
 
     def predict(
         self, probes: Source | None = None, *, model: str | None = None, level: float = 0.95
@@ -94,14 +102,14 @@ class PredictingFit(Fit):
         `probes`, the table holds the fitted probes, with their mean `judgment` and its `n`.
         Least squares can also predict with its "rule" or "exemplar" `model`.
         """
-        study, roles = self.model.study, self.model.roles
+        study, roles = self._described.study, self._described.roles
         if probes is None:
             units, cues = study.pattern_unit, study.pattern_cues
             observed: dict[str, Any] = {"judgment": study.pattern_mean, "n": study.pattern_count}
         else:
             optional = [*roles.participant, *roles.factors]
-            table = read_rows(self.model, probes, None, None, roles.cues, optional)
-            rows, units = match_units(self.model, table)
+            table = read_rows(self._described, probes, None, None, roles.cues, optional)
+            rows, units = match_units(self._described, table)
             cues, observed = study.coding.encode(table)[rows], {}
         predicted = forecast.predictions(self._fitted(model), units, cues, level)
         return self.flagged(beside(forecast.probe_table(study, units, cues), observed | predicted))
@@ -119,11 +127,11 @@ class PredictingFit(Fit):
         `first` and `second` name the options' cue columns: by default `<cue>_first` and
         `<cue>_second`. `p_first` is the probability that the first's expected judgment is higher.
         """
-        study, roles = self.model.study, self.model.roles
+        study, roles = self._described.study, self._described.roles
         columns = forecast.option_columns(study, first, second)
         optional = [*roles.participant, *roles.factors]
-        table = read_rows(self.model, pairs, None, None, [*columns[0], *columns[1]], optional)
-        matched = forecast.Pairs(self.model, table, columns)
+        table = read_rows(self._described, pairs, None, None, [*columns[0], *columns[1]], optional)
+        matched = forecast.Pairs(self._described, table, columns)
         result = leading(study.units).iloc[matched.units]
         for names, option in zip(columns, matched.options, strict=True):
             written = study.coding.decode(option).values()
@@ -144,7 +152,7 @@ class PredictingFit(Fit):
         Least squares scores its three models. A Bayesian fit takes the others as `rivals`.
         """
         table = self._judgments(data, keep, drop)
-        scores = forecast.score_judgments(self.model, self._with_rivals(rivals), table)
+        scores = forecast.score_judgments(self._described, self._with_rivals(rivals), table)
         return self._flagged_with(rivals, scores)
 
     def score_choices(
@@ -190,7 +198,7 @@ class PredictingFit(Fit):
         if correct:
             right = forecast.chose_first(table, correct, labels)[pairs.rows]
         else:
-            right = behaviour.first_is_higher(self.model, pairs)
+            right = behaviour.first_is_higher(self._described, pairs)
         hits = forecast.chose_first(table, choice, labels)[pairs.rows] == right
         counts = ~np.isnan(right)
         accuracy = forecast.unit_means(

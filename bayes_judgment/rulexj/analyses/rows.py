@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -22,13 +21,11 @@ from bayes_judgment.data import (
 from bayes_judgment.data.selection import exclusions
 from bayes_judgment.rulexj.data.exemplars import match_keys, person_keys
 from bayes_judgment.rulexj.data.study import Ints, Study
-
-if TYPE_CHECKING:
-    from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.description import Description
 
 
 def read_rows(
-    model: RulExJ,
+    described: Description,
     data: Source | None,
     keep: Selection | None,
     drop: Selection | None,
@@ -38,15 +35,15 @@ def read_rows(
     """The selected rows of `data` or of the model's own table; by default, the fitted trials."""
     needed = [*needed, *selection_columns(keep, drop)]
     if data is None:
-        if absent := [column for column in needed if column not in model.table]:
+        if absent := [column for column in needed if column not in described.table]:
             raise DataError(
                 f"The model did not read the column {absent[0]!r}. Pass the table again as `data`."
             )
-        table = model.trials.table if keep is None else model.table
+        table = described.trials.table if keep is None else described.table
     else:
-        table = read_table(data, needed, optional, decimal=model.arguments.get("decimal"))
+        table = read_table(data, needed, optional, decimal=described.arguments.get("decimal"))
     kept = np.ones(len(table), dtype=bool)
-    for _, _, rows in exclusions(table, keep, drop, model.roles.participant):
+    for _, _, rows in exclusions(table, keep, drop, described.roles.participant):
         kept &= ~rows
     return table.take(kept)
 
@@ -57,19 +54,19 @@ def people_table(study: Study) -> pd.DataFrame:
     return study.units.drop(columns=study.within).iloc[first_units].reset_index(drop=True)
 
 
-def person_of_rows(model: RulExJ, table: Table) -> Ints:
+def person_of_rows(described: Description, table: Table) -> Ints:
     """Each row's place among the fitted people, or -1."""
-    ids = pd.Index([fold(name) for name in model.study.ids])
-    return ids.get_indexer(person_keys(table, model.roles.participant))
+    ids = pd.Index([fold(name) for name in described.study.ids])
+    return ids.get_indexer(person_keys(table, described.roles.participant))
 
 
-def match_units(model: RulExJ, table: Table) -> tuple[Ints, Ints]:
+def match_units(described: Description, table: Table) -> tuple[Ints, Ints]:
     """Pairs of a row and a unit that agree in the participant and the factors that the row has."""
-    study, roles = model.study, model.roles
+    study, roles = described.study, described.roles
     rows, units = pd.DataFrame({"row": range(len(table))}), pd.DataFrame(index=study.units.index)
     columns = [c for c in roles.factors if c in study.within or c not in roles.covariates]
     if all(column in table for column in roles.participant):
-        rows["person"], units["person"] = person_of_rows(model, table), study.unit_person
+        rows["person"], units["person"] = person_of_rows(described, table), study.unit_person
         columns = study.within
     for place, column in enumerate(c for c in columns if c in table):
         if column in roles.covariates:

@@ -1,63 +1,79 @@
 """`RulExJ.fit`: the chains, the Bayes factors and the predictive draws."""
 
-from __future__ import annotations
+from dataclasses import replace
+from typing import Any
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+import numpy as np
+import pandas as pd
+import pymc as pm
+import xarray as xr
 
-from bayes_judgment.inference.bayes import sampling
+from bayes_judgment.inference.bayes import graphs, sampling
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.posterior import PRIOR_DRAWS
-from bayes_judgment.rulexj.bayes import draws, priors, tuning
-from bayes_judgment.rulexj.bayes.layout import Layout
-from bayes_judgment.rulexj.bayes.predictive import Observation
-from bayes_judgment.rulexj.bayes.results import BayesRulExJFit
+from bayes_judgment.rulexj.bayes import predictive
+from bayes_judgment.rulexj.bayes.pymc_model import generative_model
+from bayes_judgment.rulexj.bayes.reduced import reduced_model
 from bayes_judgment.rulexj.bayes.scaling import only_perfect
+from bayes_judgment.rulexj.bayes.specification import Specification
+from bayes_judgment.rulexj.processes.rule import WEIGHTS
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from bayes_judgment.rulexj.model import RulExJ
-
-
-def sample_posterior(layout: Layout, options: SamplerOptions) -> sampling.Run:
-    report = partial(draws.reported, layout)
-    start, retune = tuning.rough(layout), partial(tuning.retune, layout)
-    return sampling.sample(start, report, options, retune, sampling.pilot(start, options))
+_COEFFICIENTS = ("_intercept", "_difference")
 
 
-def _evidence(layout: Layout, run: sampling.Run) -> pd.DataFrame:
-    is_perfect = layout.perfect.either
+def sample_posterior(spec: Specification, options: SamplerOptions) -> sampling.Run:
+    """Sample until people's parameters, the population's means and its spreads have converged."""
+    model = reduced_model(spec)
+    free, derived = model.free_RVs, model.deterministics
+    deriving = graphs.Batch(free, derived, spec.grid.width)
+
+    def report(values: graphs.Values, rng: np.random.Generator) -> xr.Dataset:
+        draws = deriving(*graphs.pooled(values).values(), rng=rng)
+        named = {each.name: own for each, own in zip(derived, draws, strict=True)}
+        return graphs.labelled_draws(model, graphs.by_chain(named, options.chains) | values)
+
+    if spec.variant.attention == "tied":
+        # Tied attention ignores a weight's sign, so a chain that starts on the wrong one stays.
+        narrow = [each.name for each in free if each.name.startswith(("weights_", "slopes"))]
+        options = replace(options, narrow=tuple(narrow))
+    behind = [x.name for x in free if not x.name.endswith("_sd")] + ["slopes"]
+    return sampling.sample(model, report, options, unchecked=[x for x in behind if x in model])
+
+
+def _evidence(spec: Specification, run: sampling.Run) -> pd.DataFrame:
     # The weights are left out: their prior is on α·w, so its null is not "equal weights".
     tests = {
-        family.name: (layout.design(family), [f"{family.name}_difference"])
-        for family in layout.families
-        if family not in (priors.WEIGHTS, priors.PERFECT)
-        and (family is priors.ALPHA or not only_perfect(layout.design(family), is_perfect).any())
+        each.name: (spec.design(each), [f"{each.name}_difference"])
+        for each in spec.variant.parameters
+        if each != WEIGHTS
+        and (each.name == "alpha" or not only_perfect(spec.design(each), spec.perfect.either).any())
     }
-    if priors.PERFECT in layout.families:
+    if "perfect_difference" in run.values:
         tests["alpha"][1].append("perfect_difference")
     return design_evidence(run, tests)
 
 
-def fit_bayes(model: RulExJ, **given: Any) -> BayesRulExJFit:
-    options, layout = SamplerOptions.of(**given), Layout.of(model)
-    run = sample_posterior(layout, options)
-    observation = Observation(model.study, model.variant, layout.scaling.floor)
-    groups = observation.data_groups() | {"coefficients": draws.coefficients(layout, run.theta)}
+def _prior_groups(spec: Specification, model: pm.Model, run: sampling.Run) -> dict[str, xr.Dataset]:
+    rng = run.options.generator("predictive")
+    drawn = graphs.prior_draws(model, PRIOR_DRAWS, rng, spec.grid.width)
+    groups = {"prior": drawn, "log_prior": graphs.log_prior(model, run.values)}
+    labelled = {name: graphs.labelled_draws(model, each) for name, each in groups.items()}
+    return labelled | predictive.predictive_groups(spec, labelled["prior"], run.posterior, rng)
+
+
+def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
+    """What a `BayesRulExJFit` holds beside its model."""
+    options = SamplerOptions.of(**given)
+    run = sample_posterior(spec, options)
+    coefficients = [name for name in run.values if name.endswith(_COEFFICIENTS)]
+    groups = predictive.data_groups(spec) | {"coefficients": run.posterior[coefficients]}
     if options.predictive:
-        rng, generative = options.generator("predictive"), tuning.uninformed(layout)
-        theta = generative.prior_draws(PRIOR_DRAWS, rng)[None]
-        groups["prior"] = draws.reported(layout, generative, theta, rng)
-        groups |= observation.predictive_groups(groups["prior"], run.posterior, rng)
-    fit = BayesRulExJFit(
-        model,
-        options.record(),
-        run.tree(**groups),
-        _evidence(layout, run),
-        run.diagnostics,
-        perfect=layout.perfect.labels,
-    )
-    fit.warn_unless_converged()
-    return fit
+        groups |= _prior_groups(spec, generative_model(spec), run)
+    return {
+        "options": options.record(),
+        "idata": run.tree(**groups),
+        "evidence": _evidence(spec, run),
+        "checks": run.diagnostics,
+        "perfect": spec.perfect.labels,
+    }

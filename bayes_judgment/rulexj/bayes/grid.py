@@ -53,7 +53,9 @@ class ProbeGrid:
             places = np.arange(exemplars) * count
             filled.append((learned.cues[places], learned.criterion[places], count.astype(float)))
         cues, criterion, count = (np.array(part)[sets] for part in zip(*filled, strict=True))
-        return cls(study, Stimuli(study.probes[probes], cues, criterion, count, study.cue_unit), column)
+        return cls(
+            study, Stimuli(study.probes[probes], cues, criterion, count, study.cue_unit), column
+        )
 
     @property
     def shape(self) -> tuple[int, int]:

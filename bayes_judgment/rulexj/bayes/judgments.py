@@ -6,7 +6,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayes_judgment.inference.bayes.graphs import Holder
+from bayes_judgment.inference.bayes.graphs import Batch, Holder, as_constant, double_precision
 from bayes_judgment.rulexj.bayes.observation import Observation, TrialTerms
 from bayes_judgment.rulexj.bayes.specification import Specification
 from bayes_judgment.rulexj.parameters import ParameterValues, held
@@ -42,7 +42,9 @@ class Judgments:
             return on_grid.ravel()[place % on_grid.size if on_grid.type.shape[0] == 1 else place]
 
         alternatives = spec.process.alternatives(self.probe, values.for_probes())
-        terms = TrialTerms([(by_trial(p), by_trial(j)) for p, j in alternatives], values.sigma[unit])
+        terms = TrialTerms(
+            [(by_trial(p), by_trial(j)) for p, j in alternatives], values.sigma[unit]
+        )
         if not spec.variant.recall:
             return terms
         trained = study.pattern_trained[study.trial_pattern][trials]
@@ -60,3 +62,14 @@ class Judgments:
             observed=self._spec.study.trial_judgment,
             dims="observation",
         )
+
+
+def judgment_batch(spec: Specification, like: ParameterValues, scores: bool) -> Batch:
+    """From draws shaped as `like` to the judgments' log-likelihoods if `scores`, or to new ones."""
+    with double_precision():
+        inputs = {name: pt.tensor(shape=each.shape[1:]) for name, each in vars(like).items()}
+        judgments = Judgments(spec, as_constant)
+        terms, observation = judgments.terms(ParameterValues(**inputs)), judgments.observation
+        observed = as_constant(spec.study.trial_judgment)
+        result = observation.log_likelihood(observed, terms) if scores else observation.draw(terms)
+    return Batch(list(inputs.values()), [result], spec.grid.width)

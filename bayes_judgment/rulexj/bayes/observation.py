@@ -51,7 +51,9 @@ class Observation:
         if terms.recall is None:
             return value
         recall = terms.recall * ~pt.isnan(terms.trained)
-        return _log_mixture([(recall, self._recalled(judgment, terms.trained)), (1 - recall, value)])
+        return _log_mixture(
+            [(recall, self._recalled(judgment, terms.trained)), (1 - recall, value)]
+        )
 
     def draw(self, terms: TrialTerms) -> Any:
         """Judgments as they would be recorded: in the data's steps, and within the scale."""

@@ -42,7 +42,9 @@ def with_perfect_values(spec: Specification, hold: Holder, name: str, u: Any, us
 def mean_alpha_of_all(spec: Specification, hierarchy: Hierarchy, others: Any, alpha: Any) -> Any:
     """Add a probit regression of who is perfect, and mix the classes' mean α with the `others`'."""
     design, classes = spec.study.designs["alpha"], spec.perfect.classes
-    regression = hierarchy.population("perfect", design.matrix, "alpha_coefficient", ("perfect_by",))
+    regression = hierarchy.population(
+        "perfect", design.matrix, "alpha_coefficient", ("perfect_by",)
+    )
     sign = hierarchy.hold(np.column_stack(list(classes.values())).astype(float))
     pm.Potential("who_is_perfect", (abs(sign) * pt.log(normal_cdf(sign * regression.mean))).sum())
     share = normal_cdf(regression.at(design.grid))

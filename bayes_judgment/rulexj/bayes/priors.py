@@ -19,18 +19,20 @@ def model_priors(study: Study, variant: Variant, overrides: Mapping[str, Any] | 
     """The model's priors by name, with the user's overrides."""
     slots, must_be_centred = {}, []
     for each in [*variant.parameters, *[PERFECT] * variant.has_perfect_classes]:
-        name, terms = each.name, study.designs.get(each.name, study.designs[each.formula]).terms
+        name, terms = each.name, study.designs[each.formula_among(study.designs)].terms
         slots[f"{name}_intercept"] = PriorSlot(Prior.read(each.intercept), each.scale_in_words)
         if terms:
             effect = Prior.read(each.difference)
             slots[f"{name}_difference"] = PriorSlot(effect, "between two levels, or per SD")
         if any(len(places) > 1 for places in terms.values()):
             must_be_centred.append(f"{name}_difference")
-        if each is not PERFECT:
+        if each != PERFECT:
             spread = Prior.read(each.sd, _POSITIVE)
             slots[f"{name}_sd"] = PriorSlot(spread, "between people", _POSITIVE)
             if study.within:
-                slots[f"{name}_within_sd"] = PriorSlot(spread, "between a person's cells", _POSITIVE)
+                slots[f"{name}_within_sd"] = PriorSlot(
+                    spread, "between a person's cells", _POSITIVE
+                )
     chosen = Priors(slots, overrides)
     for name in must_be_centred:
         if abs(chosen[name].quantile(0.5)) > 1e-9:

@@ -40,7 +40,7 @@ class People:
         self.values = ParameterValues()  # (unit, ...)
         self._means: dict[str, Any] = {}  # (row of the formula's grid, ...)
         for parameter in spec.variant.parameters:
-            if parameter is not WEIGHTS:
+            if parameter != WEIGHTS:
                 self._add(parameter)
         self.weights = self._add_weights(probe) if spec.process.has("weights") else None
         if spec.variant.has_perfect_classes and spec.perfect.classes:
@@ -63,7 +63,7 @@ class People:
         is_outside, sketch = perfect.outside_hierarchy(spec.perfect, name), (0.0, 0.0)
         if is_outside.any():
             mean, sd = pt.where(hold(is_outside), 0, mean), pt.where(hold(is_outside), 1, sd)
-        if parameter is SIGMA:  # which the data always pin down
+        if parameter == SIGMA:  # which the data always pin down
             sketch = OwnRegressions(spec.grid, spec.scaling).sketch_of_log_sigma()
             sketch = np.multiply(sketch, ~is_outside)
         latent = people_around(f"{name}_latent", mean, sd, (spec.unit_dim, *dims), *sketch)
@@ -98,7 +98,11 @@ class People:
         unit = np.full([len(labels) for labels in coords.values()], -1)
         unit[places] = np.arange(len(places[0]))
         for name, parameter in spec.reported.items():
-            mean, value, design = self._means[name], getattr(self.values, name), spec.design(parameter)
+            mean, value, design = (
+                self._means[name],
+                getattr(self.values, name),
+                spec.design(parameter),
+            )
             cue = ("cue",) * (value.ndim - 1)
             cells = mean[: len(design.cells)]
             pm.Deterministic(f"{name}_mean", cells.T, dims=(*cue, spec.dim(parameter, "condition")))

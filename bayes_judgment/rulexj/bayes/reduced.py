@@ -13,7 +13,6 @@ from bayes_judgment.inference.bayes.graphs import as_input, double_precision
 from bayes_judgment.rulexj.bayes.judgments import Judgments
 from bayes_judgment.rulexj.bayes.pymc_model import People
 from bayes_judgment.rulexj.bayes.specification import Specification
-from bayes_judgment.rulexj.noise import NOISES
 from bayes_judgment.rulexj.processes.blend import Blend
 from bayes_judgment.rulexj.processes.rule import Rule
 
@@ -22,7 +21,7 @@ def reduced_model(spec: Specification) -> pm.Model:
     with double_precision(), pm.Model(coords=spec.coords, check_bounds=False) as model:
         judgments = Judgments(spec, as_input)
         people, variant = People(spec, as_input, judgments.probe), spec.variant
-        is_normal = variant.noise is NOISES["normal"] and not (variant.scale or variant.recall)
+        is_normal = variant.noise_name == "normal" and not (variant.scale or variant.recall)
         is_linear = type(spec.process) in (Rule, Blend) and variant.attention == "equal"
         integrates = is_normal and is_linear
         if people.weights:

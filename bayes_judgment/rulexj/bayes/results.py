@@ -11,20 +11,23 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
-from bayes_judgment.inference.bayes.bayes_factors import rescaled_bayes_factors
 from bayes_judgment.inference.bayes.posterior import (
+    MAX_PREDICTIVE_VALUES,
     BayesFit,
     conditions_table,
     effects_table,
     summarise,
 )
+from bayes_judgment.inference.bayes.sensitivity import rescaled_bayes_factors
 from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.report.sections import Plot
-from bayes_judgment.rulexj.bayes import draws, plots, wording
-from bayes_judgment.rulexj.bayes.scaling import only_perfect
+from bayes_judgment.rulexj.bayes import plots, predictive, wording
+from bayes_judgment.rulexj.bayes.scaling import TYPICAL_S, only_perfect
+from bayes_judgment.rulexj.bayes.specification import Specification
 from bayes_judgment.rulexj.fit import RulExJFit
-from bayes_judgment.rulexj.prediction import Parameters
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.processes.rule import WEIGHTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,28 +39,64 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     perfect: list[str]  # per unit: "rule", "exemplar" or ""
 
-    def unit_parameters(self) -> Parameters:
+    def __post_init__(self) -> None:
+        if "posterior_predictive" in self.idata and "log_likelihood" not in self.idata:
+            posterior = self.idata["posterior"].to_dataset()
+            self.idata["log_likelihood"] = predictive.log_likelihood_group(self._spec, posterior)
+
+    def _to_save(self) -> dict[str, Any]:
+        """A large log-likelihood is left out, since loading brings it back."""
+        scores = self.idata.get("log_likelihood/judgment")
+        is_large = scores is not None and scores.size > MAX_PREDICTIVE_VALUES
+        smaller = {"idata": self.idata.drop_nodes("log_likelihood")} if is_large else {}
+        return super()._to_save() | smaller
+
+    @property
+    def _spec(self) -> Specification:
+        return self.model.specification
+
+    @property
+    def pymc_model(self) -> Any:
+        """The generative PyMC model, for use with `idata`. Each call builds a new one.
+
+        Its sampler's coordinates are tuned to this posterior, which helps if you extend it.
+        """
+        from bayes_judgment.inference.bayes.centring import tune_centring
+        from bayes_judgment.rulexj.bayes.pymc_model import generative_model
+
+        model = generative_model(self._spec)
+        if all(each.name in self.idata["posterior"] for each in model.free_RVs):
+            tune_centring(model, {each.name: self.pooled(each.name) for each in model.free_RVs})
+        return model
+
+    def unit_parameters(self) -> ParameterValues:
         """Posterior draws, shaped (draw, unit)."""
-        posterior = self.idata["posterior"].to_dataset()
-        return draws.unit_parameters(self.model.study, self.model.variant, posterior)
+        values = predictive.unit_values(self._spec, self.idata["posterior"].to_dataset())
+        if not self._spec.variant.is_built_in:
+            return values
+        # The paper's analyses take a module alone as a blend with α at 1 or 0.
+        shape, cues = values.sigma.shape, len(self._spec.study.cues)
+        unused = {"alpha": float(self._spec.process.name == "rule"), "s": TYPICAL_S, "w0": 0.0}
+        filled = {name: np.broadcast_to(value, shape) for name, value in unused.items()}
+        return ParameterValues(**filled, w=np.broadcast_to(0.0, (*shape, cues))).replace(
+            **vars(values)
+        )
 
     @cached_property
     def _columns(self) -> dict[str, tuple[str, Any]]:
         """Each parameter's posterior variable, and the index that picks its cue from the draws."""
         found: dict[str, tuple[str, Any]] = {}
-        posterior, cues = self.idata["posterior"], self.model.study.cues
-        for name in draws.FORMULAS:
-            if name in posterior and "cue" in posterior[name].dims:
-                found |= {
-                    f"{name}_{cue}": (name, np.s_[:, place]) for place, cue in enumerate(cues)
-                }
-            elif name in posterior:
+        cues = self._spec.study.cues
+        for name in self._spec.reported:
+            if "cue" in self.idata["posterior"][name].dims:
+                found |= {f"{name}_{cue}": (name, np.s_[:, at]) for at, cue in enumerate(cues)}
+            else:
                 found[name] = (name, np.s_[:])
         return found
 
     def _is_weight(self, parameter: str) -> bool:
         """Weights grow without limit as α nears 0, so tables give their posterior median."""
-        return self._columns[parameter][0] in ("w0", "w")
+        return self._spec.reported[self._columns[parameter][0]] == WEIGHTS
 
     def _groups(
         self, parameters: str | Sequence[str] | None, suffix: str
@@ -68,7 +107,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         check_names(names, self._columns, "parameter")
         for parameter in names:
             name, place = self._columns[parameter]
-            design = self.model.study.designs[draws.FORMULAS[name]]
+            design = self._design(self._spec.reported[name])
             if f"{name}_{suffix}" not in self.idata["posterior"]:
                 yield parameter, design, np.empty((1, 0))
                 continue
@@ -89,7 +128,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
         `perfect` names the module that fits a person to within the recording step.
         """
-        values = self.unit_parameters().columns(self.model.study.cues)
+        values = self.unit_parameters().columns(self._spec.study.cues)
         summaries = {
             name: summarise(values[name], level, self._is_weight(name)) for name in self._columns
         }
@@ -101,8 +140,8 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         }
         alpha = {name: means.pop(name) for name in ["alpha"] if name in means}
         alpha |= {name: ends.pop(name) for name in ["alpha_low", "alpha_high"] if name in ends}
-        rest = {"n": np.bincount(self.model.study.trial_unit), "perfect": self.perfect}
-        return self.flagged(beside(leading(self.model.study.units), alpha, means, ends, rest))
+        rest = {"n": np.bincount(self._spec.study.trial_unit), "perfect": self.perfect}
+        return self.flagged(beside(leading(self._spec.study.units), alpha, means, ends, rest))
 
     def conditions(
         self, level: float = 0.95, *, parameters: str | Sequence[str] | None = None
@@ -137,12 +176,12 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         """
         terms = self.evidence[self.evidence["kind"] == "term"]
         check_names([parameter], terms["parameter"].unique(), "parameter with a Bayes factor")
-        drawn, known = self.idata["coefficients"], self.model.priors_in_use()
+        drawn, known = self.idata["coefficients"], self._spec.priors
         names = [f"{parameter}_difference", *["perfect_difference"] * (parameter == "alpha")]
         blocks = [
             (known[name], self.pooled(name, "coefficients")) for name in names if name in drawn
         ]
-        design = self.model.study.designs[draws.FORMULAS[parameter]]
+        design = self._design(self._spec.reported[parameter])
         tested = terms[terms["parameter"] == parameter]
         return self.flagged(rescaled_bayes_factors(tested, design, blocks, scales))
 
@@ -151,23 +190,25 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         if "posterior_predictive" not in self.idata:
             raise DataError("This fit has no predictive draws: it was made with predictive=False.")
         predicted = np.concatenate(self.idata["posterior_predictive"]["judgment"].to_numpy())
-        return plots.predictive_check(self.model.study, predicted)
+        return plots.predictive_check(self._spec.study, predicted)
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
-        study, tables = self.model.study, {}
-        main = "alpha" if "alpha" in self._columns else None
+        study, tables = self._spec.study, {}
+        main = list(self._main_columns)
         effects = self.effects()
-        is_main = effects["parameter"].isin([main] if main else self._columns)
+        is_main = effects["parameter"].isin(main or self._columns)
         if is_main.any():
             tables["effects"] = effects[is_main]
         tables["conditions"] = self.conditions()
         if len(terms := self.terms()):
             tables["terms"] = terms
-        if main and study.designs["alpha"].terms:
-            tables["sensitivity"] = self.sensitivity()
+        tested = [x.name for x in self._spec.variant.main_parameters if self._design(x).terms]
+        if tested:
+            parts = [self.sensitivity(parameter=name) for name in tested]
+            tables["sensitivity"] = pd.concat(parts, ignore_index=True)
         if not is_main.all():
             tables["other_effects"] = effects[~is_main].reset_index(drop=True)
-        if main and study.shares_cells:
+        if "alpha" in main and study.shares_cells:
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),
@@ -176,11 +217,11 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def answer(self) -> list[str]:
         """The result in words."""
-        return wording.answer(self.model, self._tables)
+        return wording.answer(self._spec, self._tables)
 
     def captions(self) -> dict[str, str]:
         """How to read each table."""
-        return wording.CAPTIONS
+        return wording.CAPTIONS | ({} if self._spec.variant.is_built_in else wording.OWN_CAPTIONS)
 
     def plots(self) -> list[Plot]:
         """The report's plots."""
@@ -191,7 +232,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def methods(self) -> str:
         """A paragraph for a paper's methods section."""
-        return f"{wording.methods(self.model, self.perfect)} {self.sampler_in_words()}"
+        return f"{wording.methods(self._spec, self.perfect)} {self.sampler_in_words()}"
 
     def references(self) -> list[str]:
         """The works that `methods` cites."""
@@ -199,4 +240,4 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def notes(self) -> list[str]:
         """What a reader should know before trusting the answer."""
-        return [*super().notes(), *wording.notes(self.model, self._tables)]
+        return [*super().notes(), *wording.notes(self._spec, self._tables)]

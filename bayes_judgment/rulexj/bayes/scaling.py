@@ -11,7 +11,6 @@ from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.parameters import ParameterValues
 from bayes_judgment.rulexj.prediction import Floats
-from bayes_judgment.rulexj.processes.base import Stimuli
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.variant import Variant
 
@@ -60,11 +59,9 @@ class Scaling:
 
 def remembered(study: Study, s: float) -> Floats:
     """Each pattern's exemplar judgment under equal attention."""
-    judgments = np.empty(len(study.pattern_unit))
+    judgments, person = np.empty(len(study.pattern_unit)), ParameterValues(s=np.array(s))
     for units, patterns in study.layouts:
-        learned = study.exemplar_sets[study.unit_set[units[0]]]
-        stimuli = Stimuli.of(study.pattern_cues[patterns[0]], learned.cues, learned.criterion, study.cue_unit)
-        judgments[patterns] = Exemplar().predict(stimuli, ParameterValues(s=np.array(s), sigma=np.array(0)))
+        judgments[patterns] = Exemplar().predict(study.stimuli(units[0]), person)
     return judgments
 
 

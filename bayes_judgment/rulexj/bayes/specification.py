@@ -47,7 +47,7 @@ class Specification:
 
     def formula_name(self, parameter: Parameter) -> str:
         """Its key in `study.designs`."""
-        return parameter.name if parameter.name in self.study.designs else parameter.formula
+        return parameter.formula_among(self.study.designs)
 
     def design(self, parameter: Parameter) -> Design:
         return self.study.designs[self.formula_name(parameter)]
@@ -63,7 +63,7 @@ class Specification:
         return {
             name: each
             for each in self.variant.parameters
-            for name in (("w0", "w") if each is WEIGHTS else (each.name,))
+            for name in (("w0", "w") if each == WEIGHTS else (each.name,))
         }
 
     @property

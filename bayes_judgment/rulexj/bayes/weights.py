@@ -91,7 +91,10 @@ class Weights:
         `residual` is each place's mean judgment less its expectation at the weights' `mean`.
         """
         precision = self._spread / sigma[:, None]
-        gram, scale = self._hold(np.moveaxis(self._own.gram, 0, -1)), self._share * precision * self.sd
+        gram, scale = (
+            self._hold(np.moveaxis(self._own.gram, 0, -1)),
+            self._share * precision * self.sd,
+        )
         pull = scale * precision * self._on_cues(residual)
         # Shaking the prior's mean and the data by their own noise makes the best fit a draw.
         prior, data = (pm.Normal.dist(shape=self._own.gram.shape[:2]) for _ in range(2))

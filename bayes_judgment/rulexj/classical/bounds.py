@@ -32,6 +32,7 @@ class Bounds:
     w: Floats
     level: Floats
     origin: Floats
+    given: dict[str, tuple[float, float]]  # as the user wrote them
 
 
 def resolve_bounds(
@@ -59,6 +60,7 @@ def resolve_bounds(
         w=w,
         level=np.clip(level, lowest - _UNBOUNDED * reach, highest + _UNBOUNDED * reach),
         origin=np.zeros_like(middle) if "w0" in given else middle,
+        given=given,
     )
 
 
@@ -68,6 +70,8 @@ def _checked(
     if bounds is not None and not isinstance(bounds, Mapping):
         raise DataError("`bounds` maps a parameter to its range, as in {'s': (0, 1)}.")
     names = ["alpha", "s", "w0", "w", "sigma", *(f"w_{cue}" for cue in study.cues)]
+    for each in variant.main_parameters:
+        names += [each.name, *each.columns(study.cues)]
     check_names(bounds or {}, names, "parameter in `bounds`")
     given = {k: number_pair(f"The bounds of {k!r}", v) for k, v in (bounds or {}).items()}
     if weight_bounds is not None:

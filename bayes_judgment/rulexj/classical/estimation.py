@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,20 +12,18 @@ from bayes_judgment.data import DataError
 from bayes_judgment.inference.settings import check_flags
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.rulexj.classical.bounds import PAPER_ALPHA, Bounds, resolve_bounds
+from bayes_judgment.rulexj.classical.own_process import PERFECT_FIT, estimate_own
 from bayes_judgment.rulexj.classical.solver import Solution, Solver
 from bayes_judgment.rulexj.data.checks import dependent_cues
 from bayes_judgment.rulexj.data.study import Ints, Study
-from bayes_judgment.rulexj.prediction import Floats, exemplar_prediction, rule_prediction
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
+from bayes_judgment.rulexj.processes.rule import Rule
 from bayes_judgment.rulexj.variant import Variant
-
-if TYPE_CHECKING:
-    from bayes_judgment.rulexj.model import RulExJ
 
 MODELS = ("rule", "exemplar", "rulexj")
 # α counts as identified if moving it this far makes the best fit worse.
 ALPHA_RESOLUTION = 0.01
-# Residuals below this share of the judgments' range are rounding error.
-_PERFECT = 1e-9
 
 
 def parameter_counts(n_cues: int, attention: str) -> dict[str, int]:
@@ -37,10 +34,12 @@ def parameter_counts(n_cues: int, attention: str) -> dict[str, int]:
 
 
 def estimate(
-    model: RulExJ, options: Mapping[str, Any], cores: int | None, progressbar: bool
-) -> pd.DataFrame:
-    """One row per unit and model: its parameters, RSS, and what is identified."""
-    study, variant = model.study, model.variant
+    study: Study, variant: Variant, options: Mapping[str, Any], cores: int | None, progressbar: bool
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """One row per unit and model: its parameters, RSS, and what is identified.
+
+    A user's own process has a second table.
+    """
     _refuse_unsupported(variant, options["sequential"])
     bounds = resolve_bounds(study, variant, options["bounds"], options["weight_bounds"])
 
@@ -55,15 +54,24 @@ def estimate(
     ]
     parts = in_threads(fit, groups, "Least squares", cores, progressbar)
     table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
-    return table.sort_values("unit", kind="stable", ignore_index=True)
+    own = None
+    if not variant.is_built_in:
+        own = estimate_own(study, variant.process, bounds.given, progressbar)
+    return table.sort_values("unit", kind="stable", ignore_index=True), own
 
 
 def _refuse_unsupported(variant: Variant, sequential: bool) -> None:
-    usual = Variant()
-    for name in ("process", "noise", "scale", "recall"):
-        if getattr(variant, name) != getattr(usual, name):
+    process = variant.process.name
+    unusual = {
+        "process": variant.is_built_in and process != "rulexj" and process,
+        "noise": variant.noise_name != "normal" and variant.noise_name,
+        "scale": variant.scale,
+        "recall": variant.recall,
+    }
+    for name, value in unusual.items():
+        if value:
             raise DataError(
-                f"Least squares cannot honour {name}={getattr(variant, name)!r}: it fits the rule, "
+                f"Least squares cannot honour {name}={value!r}: it fits the rule, "
                 f"the exemplar model and their blend, with normal noise. Use the Bayesian fit, or "
                 f"build the model without `{name}`."
             )
@@ -76,17 +84,16 @@ def _fit_group(
     study: Study, attention: str, bounds: Bounds, sequential: bool, units: Ints, patterns: Ints
 ) -> dict[str, np.ndarray]:
     probes = study.pattern_cues[patterns[0]]
-    exemplars = study.exemplar_sets[study.unit_set[units[0]]]
-    solver = Solver(study, attention, bounds, probes, exemplars)
+    solver = Solver(study, attention, bounds, units[0])
     means, counts = study.pattern_mean[patterns], study.pattern_count[patterns].astype(float)
     n = counts.sum(axis=1)
-    rounding = n * (_PERFECT * solver.reach) ** 2
+    rounding = n * (PERFECT_FIT * solver.reach) ** 2
 
     rule, memory = solver.rule(means, counts), solver.solve(means, counts, np.zeros(2))
     if sequential:
-        by_rule = rule_prediction(probes, rule.parameters.w0, rule.parameters.w)
-        by_memory = exemplar_prediction(
-            memory.parameters, probes, exemplars.cues, exemplars.criterion, study.cue_unit
+        by_rule = Rule().predict(solver.stimuli, rule.parameters)
+        by_memory = Exemplar(attention, cues=len(study.cues)).predict(
+            solver.stimuli, memory.parameters
         )
         gap, rest = by_rule - by_memory, means - by_memory
         apart = (counts * gap**2).sum(axis=1)
@@ -94,7 +101,7 @@ def _fit_group(
         alpha = (counts * gap * rest).sum(axis=1) / np.where(identified, apart, np.inf)
         alpha = np.clip(alpha, *bounds.alpha)
         both = Solution(
-            replace(memory.parameters, alpha=alpha, w0=rule.parameters.w0, w=rule.parameters.w),
+            memory.parameters.replace(alpha=alpha, w0=rule.parameters.w0, w=rule.parameters.w),
             (counts * (rest - alpha[:, None] * gap) ** 2).sum(axis=1),
         )
     else:
@@ -115,10 +122,12 @@ def _fit_group(
         limits = np.column_stack([bounds.level, bounds.w])[:, None, :]
         margin = 1e-7 * solver.reach / np.concatenate([[1], solver.span])
         if attention == "free" and name == "rule":
-            found = replace(found, attention=np.ones_like(found.w))
+            found = found.replace(attention=np.ones_like(found.w))
+        if attention == "tied":
+            found = found.replace(s=np.full(len(units), np.nan))
         columns.append(
             {"unit": units, "model": np.full(len(units), name)}
-            | replace(found, sigma=np.clip(np.sqrt(rss / n), *bounds.sigma)).columns(study.cues)
+            | found.replace(sigma=np.clip(np.sqrt(rss / n), *bounds.sigma)).columns(study.cues)
             | {
                 "rss": rss,
                 "n": n.astype(int),

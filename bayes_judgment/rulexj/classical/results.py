@@ -16,8 +16,11 @@ from bayes_judgment.inference.columns import beside, free_name, leading
 from bayes_judgment.rulexj.classical import wording
 from bayes_judgment.rulexj.classical.estimation import MODELS, parameter_counts
 from bayes_judgment.rulexj.fit import RulExJFit
-from bayes_judgment.rulexj.model import RulExJ
-from bayes_judgment.rulexj.prediction import Floats, Parameters
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.base import Process
+from bayes_judgment.rulexj.processes.blend import Blend
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
 
 
 @dataclass(eq=False, repr=False)
@@ -25,83 +28,110 @@ class LeastSquaresFit(RulExJFit):
     """The rule, exemplar and RulEx-J models, fitted to each person on their own."""
 
     method = "mle"
-    model: RulExJ
+    model: Any
     options: dict[str, Any]
     estimates: pd.DataFrame  # one row per unit and model, in the order of MODELS
-
-    def _of(self, name: str) -> pd.DataFrame:
-        check_names([name], MODELS, "model")
-        return self.estimates[self.estimates["model"] == name].reset_index(drop=True)
-
-    def _by_model(self, column: str) -> Floats:
-        return self.estimates[column].to_numpy(dtype=float).reshape(-1, len(MODELS))
+    own_estimates: pd.DataFrame | None = None  # one row per unit, for a user's own process
 
     @cached_property
-    def _parameters(self) -> dict[str, Parameters]:
-        cues, attention = self.model.study.cues, self.model.variant.attention
-        found = {}
-        for name in MODELS:
-            rows = self._of(name)
+    def _rows(self) -> dict[str, pd.DataFrame]:
+        """Each model's estimates, with a row for each unit. The fit's main model is the last."""
+        rows = self.estimates.drop(columns=["unit", "model"])
+        found = {
+            name: rows[at :: len(MODELS)].reset_index(drop=True) for at, name in enumerate(MODELS)
+        }
+        return found if self.own_estimates is None else found | {self._main: self.own_estimates}
 
-            def values(columns: str | list[str], rows: pd.DataFrame = rows) -> Floats:
-                return rows[columns].to_numpy(dtype=float)[None]
+    @property
+    def _main(self) -> str:
+        return self._described.variant.process.name
 
-            found[name] = Parameters(
-                alpha=values("alpha"),
-                s=values("s"),
-                sigma=values("sigma"),
-                w0=values("w0"),
-                w=values([f"w_{cue}" for cue in cues]),
-                attention=values([f"attention_{c}" for c in cues]) if attention == "free" else None,
-                tied=attention == "tied",
+    def _by_model(self, column: str) -> Floats:
+        return np.column_stack([rows[column].to_numpy(dtype=float) for rows in self._rows.values()])
+
+    def _process(self, name: str) -> Process:
+        """The paper's three models are all blends, with α at 1 or 0 for a module alone."""
+        study, variant = self._described.study, self._described.variant
+        if name in MODELS:
+            return Blend(Exemplar(variant.attention, variant.s_max, len(study.cues)))
+        return variant.process
+
+    def _columns(self, name: str) -> dict[str, tuple[list[str], bool]]:
+        """A model's parameters, each with its columns and whether those go by cue."""
+        study, variant = self._described.study, self._described.variant
+        per_cue = {"alpha": False, "s": False, "sigma": False, "w0": False, "w": True}
+        per_cue |= {"attention": True} if variant.attention == "free" else {}
+        if name not in MODELS:
+            per_cue = {each.name: each.per_cue for each in variant.parameters}
+        return {
+            parameter: (
+                [f"{parameter}_{cue}" for cue in study.cues] if by_cue else [parameter],
+                by_cue,
             )
-        return found
+            for parameter, by_cue in per_cue.items()
+        }
 
-    def unit_parameters(self) -> Parameters:
-        """RulEx-J's estimates, shaped (1, unit)."""
-        return self._parameters["rulexj"]
+    @cached_property
+    def _parameters(self) -> dict[str, ParameterValues]:
+        return {
+            name: ParameterValues(
+                **{
+                    parameter: rows[columns if by_cue else parameter].to_numpy(dtype=float)[None]
+                    for parameter, (columns, by_cue) in self._columns(name).items()
+                }
+            )
+            for name, rows in self._rows.items()
+        }
 
-    def _models(self) -> dict[str, Parameters]:
+    def unit_parameters(self) -> ParameterValues:
+        """The estimates of RulEx-J, or of your own process, shaped (1, unit)."""
+        return self._parameters[self._main]
+
+    def _models(self) -> dict[str, ParameterValues]:
         return self._parameters
 
-    def _usable_alpha(self) -> Floats:
-        return self._usable("alpha")[None]
+    def _usable(self, column: str) -> Floats:
+        rows = self._rows[self._main]
+        return np.where(rows.get(f"{self._family(column)}_identified", True), rows[column], np.nan)[
+            None
+        ]
 
-    def _usable(self, parameter: str) -> Floats:
-        rows, family = self._of("rulexj"), self._family(parameter)
-        usable = True if family == "sigma" else rows[f"{family}_identified"]
-        return np.where(usable, rows[parameter], np.nan)
-
-    def _family(self, parameter: str) -> str:
-        """The formula that applies to a parameter."""
-        names = list(self.unit_parameters().columns(self.model.study.cues))
-        check_names([parameter], names, "parameter")
-        return {"w": "weights", "w0": "weights", "attention": "s"}.get(
-            parameter.partition("_")[0], parameter
-        )
+    def _family(self, column: str) -> str:
+        """The name that a column's `_identified` goes by."""
+        owners = {
+            each: name for name, (own, _) in self._columns(self._main).items() for each in own
+        }
+        check_names([column], owners, "parameter")
+        shared = {"w": "weights", "w0": "weights", "attention": "s"} if self._main in MODELS else {}
+        return shared.get(owners[column], owners[column])
 
     @cached_property
     def _counts(self) -> Floats:
-        counts = parameter_counts(len(self.model.study.cues), self.model.variant.attention)
-        return np.array([counts[name] for name in MODELS])
+        counts = parameter_counts(
+            len(self._described.study.cues), self._described.variant.attention
+        )
+        own = sum(len(columns) for columns, _ in self._columns(self._main).values()) - 1
+        return np.array([counts.get(name, own) for name in self._rows])
 
     def _noise(self) -> Floats:
         spare = np.maximum(self._by_model("n") - self._counts, 1)
         return np.sqrt(self._by_model("rss") / spare)[:, -1]
 
-    def participants(self, model: str = "rulexj") -> pd.DataFrame:
-        """Each person's estimates under "rulexj", "rule" or "exemplar".
+    def participants(self, model: str | None = None) -> pd.DataFrame:
+        """Each person's estimates under "rulexj", "rule", "exemplar" or your own process's name.
 
-        Where a column such as `s_identified` is False, other values fit just as well, so the
-        estimate means nothing. `sigma` is the maximum-likelihood √(RSS / n).
+        The default is your own process, or else "rulexj". Where a column such as `s_identified` is
+        False, other values fit just as well, so the estimate means nothing. `sigma` is the
+        maximum-likelihood √(RSS / n).
         """
-        rows = self._of(model).drop(columns=["unit", "model"])
-        tied = self.model.variant.attention == "tied"
+        model = model or self._main
+        check_names([model], self._rows, "model")
+        rows, tied = self._rows[model].copy(), self._described.variant.attention == "tied"
         unused = {"rule": "s$|attention_", "exemplar": "w0$" if tied else "w0$|w_"}.get(model)
         if unused:
             rows[rows.columns[rows.columns.str.match(unused)]] = np.nan
-        rows.insert(rows.columns.get_loc("n"), "nll", self._nll[:, MODELS.index(model)])
-        return self.flagged(beside(leading(self.model.study.units), rows))
+        rows.insert(rows.columns.get_loc("n"), "nll", self._nll[:, list(self._rows).index(model)])
+        return self.flagged(beside(leading(self._described.study.units), rows))
 
     @cached_property
     def _nll(self) -> Floats:
@@ -111,7 +141,7 @@ class LeastSquaresFit(RulExJFit):
         return np.where(sigma > 0, nll, -np.inf)
 
     def models(self) -> pd.DataFrame:
-        """The three models of each person. AIC is the paper's n·ln(RSS / n) + 2k.
+        """The models of each person. AIC is the paper's n·ln(RSS / n) + 2k.
 
         A perfect fit has no AIC, and then none of that person's models has an Akaike `weight`.
         Their `best` model is the simplest one that fits perfectly.
@@ -131,11 +161,11 @@ class LeastSquaresFit(RulExJFit):
             "aic": aic,
             "bic": deviance + k * np.log(n),
             "weight": weight / weight.sum(axis=1, keepdims=True),
-            "best": ranking.argmin(axis=1)[:, None] == np.arange(len(MODELS)),
+            "best": ranking.argmin(axis=1)[:, None] == np.arange(len(k)),
         }
-        units = leading(self.model.study.units).iloc[self.estimates["unit"]]
+        units = leading(self._described.study.units).iloc[np.repeat(range(len(n)), len(k))]
         flat = {name: values.ravel() for name, values in columns.items()}
-        return self.flagged(beside(units, self.estimates[["model"]], flat))
+        return self.flagged(beside(units, {"model": list(self._rows) * len(n)}, flat))
 
     def model_summary(self) -> pd.DataFrame:
         """Mean RSS, mean Akaike weight and share of best fits, by condition (Tables 2, 3, 6)."""
@@ -149,18 +179,19 @@ class LeastSquaresFit(RulExJFit):
         """
         rule, exemplar = (2 * (self._nll + self._counts))[:, :2].T
         user = np.where(exemplar <= rule, "exemplar", "rule")
-        columns = {"alpha": self._of("rulexj")["alpha"], "classified_as": user}
-        return self.flagged(beside(leading(self.model.study.units), columns))
+        columns = {"alpha": self._rows["rulexj"]["alpha"], "classified_as": user}
+        return self.flagged(beside(leading(self._described.study.units), columns))
 
-    def _tests(self, parameters: str | Sequence[str]) -> list[ClassicalTests]:
-        study = self.model.study
+    def _tests(self, parameters: str | Sequence[str] | None) -> list[ClassicalTests]:
+        study, main = self._described.study, self._main_columns
+        parameters = list(main) if parameters is None else parameters
         if not as_list(parameters):
             raise DataError("`parameters` must name at least one parameter.")
         return [
             ClassicalTests(
-                study.designs[self._family(name)],
+                self._design(main[name]) if name in main else study.designs[self._family(name)],
                 study.units,
-                self._usable(name),
+                self._usable(name)[0],
                 study.units["participant"],
                 name,
             )
@@ -168,30 +199,33 @@ class LeastSquaresFit(RulExJFit):
         ]
 
     def conditions(
-        self, level: float = 0.95, *, parameters: str | Sequence[str] = "alpha"
+        self, level: float = 0.95, *, parameters: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """Each cell's mean with its confidence interval. Unidentified estimates are left out."""
+        """Each cell's mean with its confidence interval. Unidentified estimates are left out.
+
+        `parameters` are by default α, or those of your own process.
+        """
         tables = [tests.cell_table(level) for tests in self._tests(parameters)]
         return self.flagged(pd.concat(tables, ignore_index=True))
 
     def effects(
-        self, level: float = 0.95, *, parameters: str | Sequence[str] = "alpha"
+        self, level: float = 0.95, *, parameters: str | Sequence[str] | None = None
     ) -> pd.DataFrame:
         """Each contrast's t test: Welch's between people, and paired within."""
         tables = [tests.effects(level) for tests in self._tests(parameters)]
         return pd.concat(tables, ignore_index=True)
 
-    def terms(self, *, parameters: str | Sequence[str] = "alpha") -> pd.DataFrame:
+    def terms(self, *, parameters: str | Sequence[str] | None = None) -> pd.DataFrame:
         """The ANOVA of the formula's terms, with cells weighed equally (type III)."""
         return pd.concat([tests.terms() for tests in self._tests(parameters)], ignore_index=True)
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
-        study = self.model.study
+        study = self._described.study
         tables = {"conditions": self.conditions()}
-        if study.designs["alpha"].terms:
+        if any(self._design(each).terms for each in self._main_columns.values()):
             tables = {"effects": self.effects(), **tables, "terms": self.terms()}
         tables["model_summary"] = self.model_summary()
-        if study.shares_cells:
+        if study.shares_cells and "alpha" in self._main_columns:
             tables["stability"] = self.stability()
         return tables | {
             "participants": self.participants(),
@@ -202,17 +236,24 @@ class LeastSquaresFit(RulExJFit):
 
     def answer(self) -> list[str]:
         """The result in words."""
-        return wording.answer(self.model.study, self._tables)
+        designs = {name: self._design(each) for name, each in self._main_columns.items()}
+        return wording.answer(designs, self._tables, self._described.variant.is_built_in)
 
     def captions(self) -> dict[str, str]:
         """How to read each table."""
-        return wording.CAPTIONS
+        return wording.CAPTIONS | (
+            {} if self._described.variant.is_built_in else wording.OWN_CAPTIONS
+        )
 
     def methods(self) -> str:
         """A paragraph for a paper's methods section."""
-        return wording.methods(self.model, self._bounds(), self.options["sequential"])
+        return wording.methods(self._described, self._bounds(), self.options["sequential"])
 
     def notes(self) -> list[str]:
         """What a reader should know before trusting the answer."""
-        own = wording.notes(self.model, self._tables)
-        return [*super().notes(), *own, *self._tests("alpha")[0].notes]
+        own = wording.notes(self._described, self._tables)
+        return [
+            *super().notes(),
+            *own,
+            *(note for each in self._tests(None) for note in each.notes),
+        ]

@@ -10,9 +10,11 @@ import numpy as np
 from bayes_judgment.rulexj.classical.bounds import Bounds
 from bayes_judgment.rulexj.classical.cue_attention import fit_cue_attention
 from bayes_judgment.rulexj.classical.equal_attention import fit_equal_attention, s_grid
-from bayes_judgment.rulexj.data.exemplars import ExemplarSet
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import TIE, Floats, Parameters, cue_differences
+from bayes_judgment.rulexj.equations import beyond_nearest
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
 
 _LARGEST_RATE = 690.0  # -ln s, just short of underflow
 # How many of the best screened points are refined, per searched value and at most.
@@ -25,15 +27,14 @@ type Problem = tuple[Floats, Floats, Floats, Floats, Floats]
 class Solution:
     """Each row's parameters, and the weighted sum of squares of its pattern means."""
 
-    parameters: Parameters
+    parameters: ParameterValues
     misfit: Floats
 
     def adopt(self, rows: np.ndarray, other: Solution, chosen: np.ndarray) -> None:
         """Overwrite `rows` with the `chosen` rows of another solution."""
         self.misfit[rows] = other.misfit[chosen]
         for name, values in vars(self.parameters).items():
-            if isinstance(values, np.ndarray):
-                values[rows] = getattr(other.parameters, name)[chosen]
+            values[rows] = getattr(other.parameters, name)[chosen]
 
 
 @cache
@@ -49,24 +50,21 @@ def _screening_set(width: int) -> tuple[Floats, np.ndarray]:
 
 
 class Solver:
-    """Fits rows of mean judgments of `probes`. It works on cues and judgments of range 1."""
+    """Fits rows of mean judgments of one unit's probes. It works on cues and judgments of range 1."""
 
-    def __init__(
-        self, study: Study, attention: str, bounds: Bounds, probes: Floats, exemplars: ExemplarSet
-    ) -> None:
+    def __init__(self, study: Study, attention: str, bounds: Bounds, unit: int) -> None:
+        self.stimuli = stimuli = study.stimuli(unit)
+        probes = stimuli.probes
         self.attention, self.bounds = attention, bounds
         self.zero, self.reach = study.trial_judgment.min(), np.ptp(study.trial_judgment)
         self.span = np.ptp(study.probes, axis=0)
         self.x = np.column_stack([np.ones(len(probes)), (probes - bounds.origin) / self.span])
         self.box = np.column_stack([bounds.level - self.zero, bounds.w * self.span]) / self.reach
-        self.criterion = (exemplars.criterion - self.zero) / self.reach
-        self.differences = cue_differences(probes, exemplars.cues)
+        self.criterion = (stimuli.criterion - self.zero) / self.reach
+        self.differences = Exemplar("tied").features(stimuli)["differences"]
         self.steps = self.differences / study.cue_unit
-        excess = self.steps.sum(axis=2)
-        excess -= excess.min(axis=1, keepdims=True)
-        self.distances, index = np.unique(
-            np.where(excess < TIE, 0.0, excess.round(12)), return_inverse=True
-        )
+        excess = beyond_nearest(self.steps.sum(axis=2))
+        self.distances, index = np.unique(excess.round(12), return_inverse=True)
         self.index = index.reshape(excess.shape)
         self.grid = s_grid(*bounds.s, self.distances[1] if len(self.distances) > 1 else 1.0)
 
@@ -79,7 +77,7 @@ class Solver:
         means: Floats,
         counts: Floats,
         alpha: Floats,
-        starts: tuple[Parameters, ...] = (),
+        starts: tuple[ParameterValues, ...] = (),
         quick: bool = False,
     ) -> Solution:
         """The best fit with α within `alpha`: one (low, high), or one per row.
@@ -112,7 +110,9 @@ class Solver:
         w = raw[:, 2:-1] if tied else scaled[:, 1:] * self.reach / self.span
         alpha = np.clip(np.where(raw[:, last] < 1e-12, 0, raw[:, last]), low[:, -1], high[:, -1])
         w0 = self.zero + self.reach * scaled[:, 0] - w @ self.bounds.origin
-        parameters = Parameters(alpha, s, np.zeros(len(raw)), w0, w, attention, tied=tied)
+        parameters = ParameterValues(alpha=alpha, s=s, sigma=np.zeros(len(raw)), w0=w0, w=w)
+        if attention is not None:
+            parameters.attention = attention
         return Solution(parameters, raw[:, -1] * self.reach**2)
 
     def _equal(self, means: Floats, counts: Floats, alpha: Floats, grid: Floats) -> Solution:
@@ -125,7 +125,7 @@ class Solver:
         means: Floats,
         counts: Floats,
         alpha: Floats,
-        starts: tuple[Parameters, ...],
+        starts: tuple[ParameterValues, ...],
         refined: int,
     ) -> Solution:
         # Similarity changes most with small weights, so the candidates are denser near zero.
@@ -157,7 +157,7 @@ class Solver:
         means: Floats,
         counts: Floats,
         alpha: Floats,
-        starts: tuple[Parameters, ...],
+        starts: tuple[ParameterValues, ...],
         refined: int,
     ) -> Solution:
         def rate(s: Floats) -> Floats:
@@ -172,7 +172,7 @@ class Solver:
         equal = rate(self._equal(means, counts, alpha, self.grid).parameters.s)
         even = np.full((len(means), cues), 0.5)
         guesses = [np.column_stack([even, r]) for r in (equal, np.minimum(equal, low_rate + 2))]
-        guesses += [np.column_stack([np.asarray(p.attention) / cues, rate(p.s)]) for p in starts]
+        guesses += [np.column_stack([p.attention / cues, rate(p.s)]) for p in starts]
         problem = self._problem(means, counts, alpha, cues + 1)
         raw = fit_cue_attention(
             *problem,

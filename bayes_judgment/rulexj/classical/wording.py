@@ -9,9 +9,11 @@ import pandas as pd
 
 from bayes_judgment.data import listing
 from bayes_judgment.inference.classical import p_in_words
+from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.classical.bounds import Bounds
-from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.model import RulExJ
+from bayes_judgment.rulexj.classical.own_process import REFINED, SCREENED
+from bayes_judgment.rulexj.description import Description
+from bayes_judgment.rulexj.wording import exemplars_in_words
 
 _MOST_CELLS = 6
 CAPTIONS = {
@@ -29,14 +31,35 @@ CAPTIONS = {
     "classification": "The rule or the exemplar model, whichever has the lower AIC.",
     "learning_screen": "The correlation of judgments with the criterion. Nobody was left out.",
 }
+OWN_CAPTIONS = {
+    "effects": CAPTIONS["effects"].replace(" in alpha", ""),
+    "conditions": "Each parameter's mean with its 95% confidence interval.",
+    "participants": CAPTIONS["participants"].replace("RulEx-J's", "The process's"),
+}
 
 
-def answer(study: Study, tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    """Mean α, and whether it differs between conditions."""
-    design, conditions = study.designs["alpha"], tables["conditions"].dropna(subset="mean")
+def answer(
+    designs: Mapping[str, Design], tables: Mapping[str, pd.DataFrame], is_built_in: bool
+) -> list[str]:
+    """The mean of each parameter that `designs` names, and whether it differs between conditions."""
+    sentences = []
+    for name, design in designs.items():
+        own = {
+            key: rows[rows["parameter"] == name]
+            for key, rows in tables.items()
+            if key in ("conditions", "effects", "terms")
+        }
+        meaning = "Mean alpha, the rule's share of a judgment," if is_built_in else f"Mean {name}"
+        sentences += _about(name, meaning, design, own)
+    return sentences
+
+
+def _about(
+    name: str, meaning: str, design: Design, tables: Mapping[str, pd.DataFrame]
+) -> list[str]:
+    conditions = tables["conditions"].dropna(subset="mean")
     if conditions.empty:
-        return ["These data give no usable mean of alpha: see the notes."]
-    meaning = "Mean alpha, the rule's share of a judgment,"
+        return [f"These data give no usable mean of {name}: see the notes."]
     if not design.factors:
         mean, low, high = conditions[["mean", "low", "high"]].iloc[0]
         interval = f" (95% CI {low:.2f} to {high:.2f})" if np.isfinite(low) else ""
@@ -72,37 +95,43 @@ def _term_sentence(term: pd.Series, effects: pd.DataFrame) -> str:
     if np.isnan(p_value):
         return f"The effect of {term['term']} cannot be tested: too few people, or no variation."
     verdict = "is significant" if p_value < 0.05 else "is not significant"
-    return f"The effect of {term['term']} on alpha {verdict} at the 5% level: {test}."
+    return f"The effect of {term['term']} on {term['parameter']} {verdict} at the 5% level: {test}."
 
 
-def notes(model: RulExJ, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+def notes(described: Description, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     """Estimates that mean nothing or rest on a bound, and perfect fits."""
     people, found = tables["participants"], []
-    of_all = f"of {len(people)} {'fits' if model.study.within else 'participants'}"
-    known = people["alpha_identified"]
+    of_all = f"of {len(people)} {'fits' if described.study.within else 'participants'}"
+    if described.variant.is_built_in:
+        found += _unidentified(described, people, of_all)
+    if count := tables["models"]["weight"].isna().sum() // tables["models"]["model"].nunique():
+        found.append(f"A model fits {count} {of_all} perfectly, so they have no Akaike weights.")
+    if described.arguments["priors"]:
+        found.append("The model's priors belong to the Bayesian fit. Least squares has none.")
+    return found
+
+
+def _unidentified(described: Description, people: pd.DataFrame, of_all: str) -> list[str]:
+    known, found = people["alpha_identified"], []
     if not known.all():
         found.append(
             f"Alpha is not identified for {(~known).sum()} {of_all}: other values fit just as "
             f"well ({listing(people['participant'][~known].unique())})."
         )
     idle = {"The weights have": ~people["weights_identified"]}
-    if model.variant.attention != "tied":
+    if described.variant.attention != "tied":
         idle["The similarity s has"] = ~people["s_identified"]
     for subject, rows in idle.items():
         if count := (rows & known).sum():
             found.append(f"{subject} no effect on the fit for {count} {of_all}.")
     if count := people["weights_at_bound"].sum():
         found.append(f"A weight is at its bound for {count} {of_all}; their alpha depends on it.")
-    if count := tables["models"]["weight"].isna().sum() // 3:
-        found.append(f"A model fits {count} {of_all} perfectly, so they have no Akaike weights.")
-    if model.priors:
-        found.append("The model's priors belong to the Bayesian fit. Least squares has none.")
     return found
 
 
-def methods(model: RulExJ, bounds: Bounds, sequential: bool) -> str:
+def methods(described: Description, bounds: Bounds, sequential: bool) -> str:
     """What was fitted, within which bounds, and how it was tested."""
-    study, attention = model.study, model.variant.attention
+    study, attention = described.study, described.variant.attention
 
     def within(name: str, ends: tuple[float, float] | np.ndarray) -> str:
         return f"{name} in [{ends[0]:.6g}, {ends[1]:.6g}]"
@@ -122,15 +151,21 @@ def methods(model: RulExJ, bounds: Bounds, sequential: bool) -> str:
     }[attention]
     order = " Alpha was fitted last, after each module on its own." if sequential else ""
     cells = f" in each cell of {' and '.join(study.within)}" if study.within else ""
-    design = study.designs["alpha"]
+    main, own = described.variant.main_parameters, ""
+    if not described.variant.is_built_in:
+        ranges = [within(x.name, bounds.given.get(x.name, x.range)) for x in main]
+        own = (
+            f" We fitted {described.variant.process.words} likewise, with {', '.join(ranges)}, by "
+            f"refining the best {REFINED} of {SCREENED:,} starting points."
+        )
+    designs = {x.name: study.designs[x.formula_among(study.designs)] for x in main}
+    tested = [f"{name} with a type III ANOVA ({x.text})" for name, x in designs.items() if x.terms]
     tests = (
-        f" We tested alpha with a type III ANOVA ({design.text}), and contrasts with t tests that "
-        "do not assume equal variances."
-        if design.terms
-        else ""
-    )
+        f" We tested {', '.join(tested)}, and contrasts with t tests that do not assume equal "
+        "variances."
+    ) * bool(tested)
     return (
         "We fitted the rule, exemplar and RulEx-J models (Bröder, Gräf & Kieslich, 2017) by least "
         f"squares to each of {len(study.ids)} participants{cells}, with {', '.join(limits)}. "
-        f"{search}{order} Models were compared by AIC, n·ln(RSS / n) + 2k.{tests}"
+        f"{exemplars_in_words(study, attention)} {search}{order}{own} Models were compared by AIC, n·ln(RSS / n) + 2k.{tests}"
     )

@@ -22,6 +22,7 @@ class _Attention(Parameter):
     """One value per cue, with a mean of 1. People are normal in contrasts of its logarithm."""
 
     cues: int = 2
+    link = "log"
 
     def latent_axis(self, cues: Sequence[str]) -> dict[str, list[Any]]:
         return {"attention_contrast": list(range(self.cues - 1))}
@@ -41,7 +42,11 @@ class Exemplar(Process):
     def __init__(self, attention: str = "equal", s_max: float = 0.5, cues: int = 2) -> None:
         self.attention = "equal" if attention == "free" and cues == 1 else attention
         s = Parameter(
-            "s", range=(0, s_max), sd="HalfNormal(0.5)", formula="s", meaning="probit(mean s / s_max)"
+            "s",
+            range=(0, s_max),
+            sd="HalfNormal(0.5)",
+            formula="s",
+            meaning="probit(mean s / s_max)",
         )
         shares = _Attention(
             "attention",
