@@ -34,11 +34,12 @@ def load(path: str | os.PathLike[str], strategies: Iterable[Any] = ()) -> Any:
         strategies: Any strategies of your own that the fit used.
     """
     from bayes_judgment.inference.storage import read_fit
+    from bayes_judgment.migration import migrated
 
     file = Path(path).expanduser()
     if not file.is_file():
         raise DataError(f"There is no saved fit at {file}.")
-    saved = read_fit(file)
+    saved = migrated(read_fit(file))
     own = {name_of(each): each for each in as_list(strategies) if not isinstance(each, str)}
     model = model_class(saved.kind)(**with_own_objects(saved.model_arguments, own))
     fit_class: Any = model.fit_class(saved.method)

@@ -5,6 +5,8 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
+import pandas as pd
+
 from bayes_judgment.bounds.bayes.priors import DBM_SLOTS, STRATEGY_SLOTS
 from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.sessions import Block
@@ -32,7 +34,10 @@ class DBM(CategorizationModel):
             each whole session is one block.
         by: A formula of what differs between people, such as ``"condition"``.
         trial: The column, or columns, that order the trials. By default the row order does.
-        labels: The two responses, A first. Other keys then count as missed trials.
+        levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
+        labels: The two responses, A first, each as a key or a list of keys. Other keys then
+            count as missed trials. With ``labels_by``, it may map each level to its own.
+        labels_by: The column, such as the participant's, whose levels have their own keys.
         category: The column of correct answers, which adds accuracy to the results.
         category_labels: The two categories, A first. Needed only where they are written
             differently from the responses and accuracy is near chance.
@@ -41,6 +46,7 @@ class DBM(CategorizationModel):
         keep: Rows to use, as ``{column: value}``.
         drop: Rows to leave out. They keep their places in time.
         missing: Codes that mean no response.
+        not_missing: Values that look like such codes but are real, such as a group called NA.
         covariates: Columns of ``by`` that are numbers and not factors.
         priors: Changes to the priors of :meth:`fit`.
         **reading: How to read files, such as ``columns`` for files with no header.
@@ -59,13 +65,16 @@ class DBM(CategorizationModel):
         block: Columns | int | None = None,
         by: str = "1",
         trial: Columns | None = None,
-        labels: Sequence[Any] | None = None,
+        levels: Mapping[str, Sequence[Any]] | None = None,
+        labels: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None,
+        labels_by: str | None = None,
         category: str | None = None,
         category_labels: Sequence[Any] | None = None,
         strategies: StrategyChoice | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
         missing: Any = None,
+        not_missing: Any = None,
         covariates: Sequence[str] = (),
         priors: Mapping[str, Any] | None = None,
         **reading: Unpack[Reading],
@@ -114,13 +123,23 @@ class DBM(CategorizationModel):
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """One example of each block that anyone did: by number, or else as they first appear."""
+        """One example of each block that anyone did: by level or number, or as first met."""
         blocks = list(
             {block.name: block for each in self.sessions for block in each.blocks}.values()
         )
-        if any(isinstance(value, str) for value in blocks[0].label.values()):
+        table = self.trials.table
+        stated = {
+            column: list(pd.Categorical(table.factor(column)).categories)
+            for column in blocks[0].label
+            if column in table.levels and not isinstance(self.arguments["block"], Integral | None)
+        }
+        if any(isinstance(v, str) and c not in stated for c, v in blocks[0].label.items()):
             return blocks
-        return sorted(blocks, key=lambda block: list(block.label.values()))
+
+        def place(block: Block) -> list[int]:
+            return [stated[c].index(str(v)) if c in stated else v for c, v in block.label.items()]
+
+        return sorted(blocks, key=place)
 
     @cached_property
     def units(self) -> list[tuple[int, Block]]:
@@ -132,6 +151,14 @@ class DBM(CategorizationModel):
         """The label and the ticks of a plot's axis over `blocks`."""
         ticks = [", ".join(map(str, block.label.values())) for block in self.blocks]
         return ", ".join(self.blocks[0].label), ticks
+
+    def _advice_if_within(self, column: str) -> str:
+        block = self.arguments["block"]
+        columns = [] if isinstance(block, Integral) else as_list(block)
+        return (
+            f"`by` is for what differs between people. For results at each level of {column!r}, "
+            f"take it out of `by` and pass block={[column, *columns]}."
+        )
 
     def _default_strategies(self, method: str) -> list[Strategy]:
         return default_strategies(len(self.dimensions), fair_guess=True, conjunction=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.responses import MISSING, A
+from bayes_judgment.bounds.keys import MISSING, A
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.data import DataError, Trials
 
@@ -62,7 +62,7 @@ def block_labels(trials: Trials, block: int | Sequence[str]) -> pd.DataFrame:
     """Each row's block: from columns, or by counting off ``block`` trials at a time."""
     if isinstance(block, int):
         return pd.DataFrame({"block": trials.position // block + 1})
-    labels = pd.DataFrame({column: trials.table.labels(column) for column in block})
+    labels = pd.DataFrame({column: np.asarray(trials.table.factor(column)) for column in block})
     for column in block:
         if all(text.isdecimal() and text == str(int(text)) for text in labels[column].unique()):
             labels[column] = pd.to_numeric(labels[column])

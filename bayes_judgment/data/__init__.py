@@ -4,6 +4,7 @@ from bayes_judgment.data.errors import DataError, check_names, listing, suggesti
 from bayes_judgment.data.limits import LIMITS, check_limit
 from bayes_judgment.data.people import Columns, participant_ids
 from bayes_judgment.data.reading import Reading, Source, column_names, read_table
+from bayes_judgment.data.screens import TrialContent
 from bayes_judgment.data.selection import Selection, select_rows, selection_columns
 from bayes_judgment.data.table import Table
 from bayes_judgment.data.text import as_list, fold, natural_key
@@ -17,6 +18,7 @@ __all__ = [
     "Selection",
     "Source",
     "Table",
+    "TrialContent",
     "Trials",
     "as_list",
     "check_limit",

@@ -8,7 +8,7 @@ from typing import Any
 
 from bayes_judgment.data.errors import DataError, listing, suggestion
 from bayes_judgment.data.formats import Grid, Row
-from bayes_judgment.data.numbers import decimal_marks, parse_numbers
+from bayes_judgment.data.numbers import parse_numbers
 from bayes_judgment.data.text import cell_text, fold
 
 _ROWS_SEARCHED = 200
@@ -21,7 +21,6 @@ class Layout:
     grid: Grid
     start: int  # the number of the header row or, without one, of the first row
     names: list[str]
-    decimal_marks: str
     titles: Sequence[int] = ()  # rows passed over where no header shows the table's start
 
 
@@ -55,7 +54,7 @@ def find_layout(
             f"{name} has no header row with the columns {listing(needed)}. "
             "If it has no header, name all of its columns in order with columns=[...]."
         )
-    return Layout(grid, start, names, _marks(head, start))
+    return Layout(grid, start, names)
 
 
 def locate(names: Sequence[str], column: str, name: str, required: bool = True) -> int | None:
@@ -95,10 +94,6 @@ def _is_mostly_numbers(cells: Sequence[str]) -> bool:
     return len(parse_numbers(cells)[1]) <= len(cells) / 2
 
 
-def _marks(head: Sequence[Row], start: int) -> str:
-    return decimal_marks({cell for number, cells in head if number >= start for cell in cells})
-
-
 def _check_one_sheet(grids: list[Grid], name: str) -> None:
     sheets = [grid.sheet for grid in grids if grid.sheet is not None]
     if len(sheets) > 1:
@@ -123,7 +118,7 @@ def _without_header(
     full = next(cells for _, cells in head if len(cells) == len(columns))
     titles = [number for number, _ in takewhile(lambda row: _is_title(row[1], full), head)]
     start = head[len(titles)][0]
-    return Layout(grid, start, list(columns), _marks(head, start), titles)
+    return Layout(grid, start, list(columns), titles)
 
 
 def _is_title(cells: Sequence[str], full_row: Sequence[str]) -> bool:

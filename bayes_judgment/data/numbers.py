@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _DECIMAL = {
     for mark, other in {".": ", '", ",": ". '"}.items()
 }
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", re.ASCII)
+_BELOW_THOUSAND = re.compile(r"[+-]?[1-9]\d{0,2}", re.ASCII)
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d+)?", re.ASCII),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d+)?", re.ASCII),
@@ -32,13 +33,31 @@ def decimal_marks(texts: Iterable[str]) -> str:
     return "".join(mark for mark in ".," if any(map(_DECIMAL[mark].fullmatch, clear)))
 
 
+def has_open_mark(texts: Collection[str], file_marks: str, separator: str | None) -> bool:
+    """Whether a column has numbers such as 1.402 whose mark could as well separate thousands.
+
+    `file_marks` are the decimal marks of the file's other used columns. They say nothing about
+    a column of whole numbers, where a spreadsheet adds the mark from 1,000 up.
+    """
+    marks = {text[-4] for text in texts if _EITHER_WAY.fullmatch(text)}
+    if separator in (None, ","):  # real numbers, or a file from where the point is decimal
+        marks.discard(".")
+    if not marks or marks == set(decimal_marks(texts)):
+        return False
+    if separator == "," or any(map(_BELOW_THOUSAND.fullmatch, texts)):
+        return True
+    usual = "" if separator == ";" else "."
+    return marks != set(file_marks or usual)
+
+
 def parse_numbers(
-    texts: Sequence[str], file_marks: str = "", decimal: str | None = None
+    texts: Sequence[str], file_marks: str = "", decimal: str | None = None, is_open: bool = False
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Convert one file's column. Returns the numbers, and what is wrong with each refused text.
 
     Missing and refused texts give NaN. Unless the user has stated `decimal`, the column's own
-    cells decide the mark, and failing that the marks seen elsewhere in its file.
+    cells decide the mark, and failing that the marks seen elsewhere in its file. `is_open` is
+    the column's verdict from `has_open_mark`.
     """
     texts = [unicodedata.normalize("NFKC", text).lower().replace("\u2212", "-") for text in texts]
     has_comma = any("," in text for text in texts)
@@ -49,6 +68,8 @@ def parse_numbers(
         if text in MISSING_WORDS or text in _MISSING_MARKS:
             continue
         try:
+            if is_open and decimal is None and _EITHER_WAY.fullmatch(text):
+                _refuse_marks(text)
             values[place] = _parse(text, marks, is_stated=decimal is not None)
         except ValueError as problem:
             problems[place] = str(problem)

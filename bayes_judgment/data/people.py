@@ -1,6 +1,5 @@
-"""Whose each row is, and the order of a person's rows in time."""
+"""Whose each row is."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,8 +11,6 @@ from bayes_judgment.data.table import Table
 from bayes_judgment.data.text import as_list, fold, usual_spellings
 
 type Columns = str | Sequence[str]
-
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d.*")
 
 
 def participant_ids(table: Table, participant: Columns, allow_blank: bool = False) -> np.ndarray:
@@ -48,21 +45,3 @@ def _id_column(table: Table, column: str, allow_blank: bool) -> np.ndarray:
         if problem:
             table.refuse(int((written == text).argmax()), column, problem)
     return labels
-
-
-def time_values(table: Table, column: str, person: np.ndarray) -> np.ndarray:
-    """Numbers that order a column's values in time, with NaN where a cell gives no order.
-
-    Numbers, ISO dates and numbered labels such as `day2` speak for themselves. Other words
-    come in the order in which each person's rows first show them.
-    """
-    if table.is_numeric(column):
-        return table.loose_numbers(column)
-    labels = pd.Series(table.labels(column, allow_blank=True)).replace("", None)
-    distinct = labels.dropna().drop_duplicates()
-    if all(map(_ISO_DATE.fullmatch, distinct)):
-        return labels.rank(method="dense").to_numpy(dtype=float)
-    if len({re.sub(r"\d+", "0", label, count=1) for label in distinct}) == 1 < len(distinct):
-        return labels.str.extract(r"(\d+)")[0].to_numpy(dtype=float)
-    rows = pd.Series(np.arange(len(table), dtype=float))
-    return rows.groupby([person, labels]).transform("min").to_numpy()

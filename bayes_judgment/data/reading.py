@@ -14,7 +14,7 @@ from bayes_judgment.data.errors import DataError, check_names
 from bayes_judgment.data.formats import open_grids
 from bayes_judgment.data.layout import Layout, find_layout, locate
 from bayes_judgment.data.limits import check_limit
-from bayes_judgment.data.numbers import parse_numbers
+from bayes_judgment.data.numbers import decimal_marks, has_open_mark, parse_numbers
 from bayes_judgment.data.patterns import FoundFile, find_files
 from bayes_judgment.data.rows import collect_rows
 from bayes_judgment.data.table import LeftOut, Table
@@ -43,6 +43,7 @@ class _Part:
     lines: list[int]
     cells: dict[str, list[Any]]
     decimal_marks: str
+    open_marks: list[str]  # columns
     fields: list[str]
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     set_aside: dict[str, list[int]] = field(default_factory=dict)
@@ -127,6 +128,10 @@ def _from_frame(
     has_row_numbers = pd.api.types.is_integer_dtype(frame.index) and frame.index.is_unique
     line = frame.index.to_numpy(dtype=int) if has_row_numbers else np.arange(len(frame))
     table = Table(cells, np.zeros(len(frame), int), line, [name], [""], reading.get("decimal"))
+    for column, at in places.items():
+        dtype = None if at is None else values[at].dtype
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+            table.levels[column] = [cell_text(level) for level in dtype.categories]
     empty = (cells == "").all(axis=1).to_numpy()
     if empty.any():
         reason = "empty in every column that the model uses"
@@ -160,8 +165,16 @@ def _read_file(
         for column, place in places.items()
         if layout.names[place] in labelled
     }
+    texts = {
+        column: {cell_text(cell) for cell in set(read[column])}
+        for column in cells
+        if column not in from_name
+    }
+    marks = decimal_marks(chain.from_iterable(texts.get(column, ()) for column in needed))
+    separator = layout.grid.separator
+    open_marks = [column for column in texts if has_open_mark(texts[column], marks, separator)]
     return _Part(
-        name, body.lines, cells, layout.decimal_marks, from_name, value_labels, body.set_aside
+        name, body.lines, cells, marks, open_marks, from_name, value_labels, body.set_aside
     )
 
 
@@ -205,4 +218,8 @@ def _join(parts: list[_Part], decimal: str | None) -> Table:
         fields=[column for column in columns if all(column in part.fields for part in parts)],
         value_labels=value_labels,
         left_out=list(left_out.values()),
+        open_marks={
+            column: [place for place, part in enumerate(parts) if column in part.open_marks]
+            for column in columns
+        },
     )

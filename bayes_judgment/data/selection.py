@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data.errors import DataError, check_names, listing, suggestion
-from bayes_judgment.data.people import Columns, participant_ids, time_values
+from bayes_judgment.data.order import check_word_order, time_values
+from bayes_judgment.data.people import Columns, participant_ids
 from bayes_judgment.data.table import Table
 from bayes_judgment.data.text import as_list, cell_text, fold, natural_key
 
@@ -123,8 +124,11 @@ def _in_range(
             if not isinstance(count, Integral) or int(count) < 1:
                 raise DataError(f"`{name}`: {key!r} takes a count of 1 or more, not {count!r}.")
             person = participant_ids(table, participant)
-            if table.is_numeric(column):
+            if column in table.levels:
+                table.take(~table.is_missing(column)).factor(column)
+            elif table.is_numeric(column):
                 table.numbers(column, missing=[])
+            check_word_order(table, column, person)
             times = pd.Series(time_values(table, column, person)).where(inside)
             ranks = times.groupby(person).rank(method="dense", ascending=key == "first")
             inside &= (ranks <= count).to_numpy()

@@ -1,13 +1,13 @@
 """Text cells that know where they came from, and their conversion to numbers and labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.data.errors import DataError
+from bayes_judgment.data.errors import DataError, listing, suggestion
 from bayes_judgment.data.numbers import MISSING_WORDS, parse_numbers
 from bayes_judgment.data.text import as_list, cell_text, fold, usual_spellings
 
@@ -29,11 +29,15 @@ class Table:
     file: np.ndarray  # each row's place in `files`
     line: np.ndarray
     files: list[str]
-    file_marks: list[str]  # the decimal marks seen in each file
+    file_marks: list[str]  # the decimal marks seen in each file's used columns
     decimal: str | None = None
     fields: list[str] = field(default_factory=list)  # columns that come from file names
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)  # SPSS: code to label
     left_out: list[LeftOut] = field(default_factory=list)
+    # By column, the files in which 1.402 or 1,402 could be a whole number.
+    open_marks: dict[str, list[int]] = field(default_factory=dict)
+    levels: dict[str, list[Any]] = field(default_factory=dict)  # by column, in their stated order
+    is_taken_as_is: bool = False  # every row is a trial, and nothing doubtful is asked about
 
     def __len__(self) -> int:
         return len(self.line)
@@ -45,6 +49,23 @@ class Table:
         """The rows that a mask or an index array picks."""
         cells = self.cells.iloc[rows].reset_index(drop=True)
         return replace(self, cells=cells, file=self.file[rows], line=self.line[rows])
+
+    def with_levels(self, levels: Mapping[str, Any] | None) -> Self:
+        """With the user's order for some columns' values."""
+        if levels is not None and not isinstance(levels, Mapping):
+            raise DataError(
+                "`levels` maps a column to its values in order, as in {'legs': ['short', 'long']}."
+            )
+        for column in set(levels or {}) - set(self.cells.columns):
+            raise DataError(
+                f"The column in `levels`, {column!r}, is not one that the model uses. "
+                + suggestion(column, self.cells.columns)
+            )
+        stated = {column: as_list(values) for column, values in (levels or {}).items()}
+        for column, values in stated.items():
+            if len(set(map(fold, values))) < max(len(values), 2):
+                raise DataError(f"`levels` needs two or more different levels for {column!r}.")
+        return replace(self, levels=self.levels | stated)
 
     def where(self, row: int, column: str | None = None) -> str:
         """A row's place for a message, such as "trials.csv, row 12, column 'x'"."""
@@ -74,6 +95,30 @@ class Table:
         if not allow_blank and (blank := labels == "").any():
             self.refuse(int(blank.argmax()), column, "needs a value. Fill it in, or drop the row.")
         return labels
+
+    def ranks(self, column: str, levels: Sequence[Any] | None = None) -> np.ndarray:
+        """Each cell's place among these levels or the column's stated ones, or NaN."""
+        levels = self.levels[column] if levels is None else levels
+        places = {fold(level): place for place, level in enumerate(levels)}
+        texts, codes = self._categories(column)
+        named = self.value_labels.get(column, {})
+        found = [places.get(fold(text), places.get(fold(named.get(text, text)))) for text in texts]
+        ranks = np.array(found, dtype=float)[codes]
+        if (unlisted := np.isnan(ranks)).any():  # 2 also stands for 2.0 and 02
+            numbers = {n: place for place, level in enumerate(levels) for n in _as_numbers([level])}
+            ranks[unlisted] = pd.Series(self.loose_numbers(column)[unlisted]).map(numbers)
+        return ranks
+
+    def factor(self, column: str) -> np.ndarray | pd.Categorical:
+        """The cells as labels: an ordered Categorical if the column's levels were stated."""
+        labels = self.labels(column)
+        if column not in self.levels:
+            return labels
+        ranks = self.ranks(column)
+        if (unlisted := np.isnan(ranks)).any():
+            problem = f"is not one of its levels, {listing(self.levels[column])}."
+            self.refuse(int(unlisted.argmax()), column, f"{problem} Add it to `levels`.")
+        return pd.Categorical(labels, pd.unique(labels[np.argsort(ranks)]), ordered=True)
 
     def numbers(self, column: str, missing: Any = None) -> np.ndarray:
         """The cells as floats. Text is refused, and so is a missing number by default.
@@ -126,12 +171,15 @@ class Table:
         texts, codes = self._categories(column)
         values = np.full(len(self), np.nan)
         problems = np.full(len(self), "", dtype=object)
-        marks = np.array(self.file_marks, dtype=object)[self.file]
-        for mark in set(self.file_marks):
-            rows = np.flatnonzero(marks == mark)
+        open_files = set(self.open_marks.get(column, []))
+        of_file = [(mark, file in open_files) for file, mark in enumerate(self.file_marks)]
+        for mark, is_open in set(of_file):
+            rows = np.flatnonzero(
+                np.array([each == (mark, is_open) for each in of_file])[self.file]
+            )
             used, places = np.unique(codes[rows], return_inverse=True)
             stated = None if column in self.fields else self.decimal
-            parsed, refused = parse_numbers([texts[code] for code in used], mark, stated)
+            parsed, refused = parse_numbers([texts[code] for code in used], mark, stated, is_open)
             values[rows] = parsed[places]
             if refused:
                 problems[rows] = [refused.get(place, "") for place in places]

@@ -14,6 +14,7 @@ from bayes_judgment.data import (
     Reading,
     Selection,
     Source,
+    TrialContent,
     as_list,
     column_names,
     fold,
@@ -21,6 +22,7 @@ from bayes_judgment.data import (
     selection_columns,
     trial_columns,
 )
+from bayes_judgment.data.codes import refuse_coded_groups, refuse_coded_judgments
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.model import Model
@@ -45,12 +47,13 @@ class RulExJ(Model):
         trial: The column or columns that number a person's trials, so that duplicates are found.
         keep, drop: Which rows to fit, and which to leave out.
         missing: The codes that mean no response.
+        not_missing: Values that look like such codes but are real, such as 999 or a group NA.
         alpha: The formula for α, such as "instruction * material".
         s, weights, sigma: Formulas for the other parameters; by default the same as α's.
         covariates: Formula columns that are numbers, not factors.
         within: Formula columns that vary within people, though not in three quarters of them.
         exemplars_by: The columns, besides the participant, whose levels have their own exemplars.
-        levels: The order of a worded cue's levels, lowest first.
+        levels: The order of a column's values: a worded cue's, lowest first, or a phase's.
         priors: Overrides of the priors that printing the model lists.
         s_max: The upper bound of s.
         process: "blend", "rule", "exemplar", or "mixture" (each trial uses one module).
@@ -76,6 +79,7 @@ class RulExJ(Model):
         keep: Selection | None = None,
         drop: Selection | None = None,
         missing: Any = None,
+        not_missing: Any = None,
         alpha: str = "1",
         s: str | None = None,
         weights: str | None = None,
@@ -116,18 +120,26 @@ class RulExJ(Model):
         needed = [*trial_columns(participant, trial, keep, drop), *roles.cues, judgment]
         needed += [*roles.factors, *(roles.exemplars_by or [])]
         if isinstance(exemplars, Mapping):
-            self.table = self.read("data", [*needed, criterion, *selection_columns(exemplars)])
+            table = self.read("data", [*needed, criterion, *selection_columns(exemplars)])
+            self.table = table.with_levels(levels)
             source, selection = self.table, exemplars
         else:
             stimulus = [*roles.cues, criterion]
-            self.table = self.read("data", needed, self._shareable(exemplars, needed))
+            table = self.read("data", needed, self._shareable(exemplars, needed))
+            self.table = table.with_levels(levels)
             source, selection = self.read("exemplars", stimulus, self.table.cells.columns), None
 
-        trials = select_trials(self.table, participant, trial, keep, drop)
+        content = TrialContent(roles.cues, judgment)
+        trials = select_trials(self.table, participant, trial, keep, drop, content)
         unanswered = np.isnan(trials.table.numbers(judgment, roles.missing))
         self.trials = trials.leave_out(unanswered, "no judgment")
         self._check_scale()
-        self.study, self.notes = build_study(self.trials, source, selection, roles)
+        refuse_coded_groups(self.trials, roles.factors, roles.covariates, as_list(not_missing))
+        self.study, self.notes = build_study(self.trials, self.table, source, selection, roles)
+        if scale is None:  # whatever lies on a stated scale is a judgment
+            learned = [each.criterion for each in self.study.exemplar_sets]
+            criteria = np.concatenate([self.study.trial_criterion, *learned])
+            refuse_coded_judgments(self.trials.table, judgment, criteria, as_list(not_missing))
         check_study(self.study, self.variant, judgment)
         self.notes += study_notes(self.study)
         if priors is not None:
@@ -147,6 +159,7 @@ class RulExJ(Model):
         judgments = table.numbers(self.roles.judgment)
         if (outside := (judgments < low) | (judgments > high)).any():
             problem = f"lies outside the scale, {low:g} to {high:g}."
+            problem += " If it means no response, list it in `missing`."
             table.refuse(int(outside.argmax()), self.roles.judgment, problem)
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> Any:
@@ -225,6 +238,7 @@ class RulExJ(Model):
             "Cues": cues,
             "Probes": f"{len(study.probes):,} distinct",
             "Exemplars": f"{each}, the same for all" if sets == 1 else f"{sets} sets of {each}",
+            "Exemplars matched on": ", ".join(study.exemplars_by) or "no column",
             "Judgments": f"{study.trial_judgment.min():g} to {study.trial_judgment.max():g}"
             + (f" in steps of {study.step:g}" if study.step else ""),
             "Formulas": dict(self.roles.formulas),

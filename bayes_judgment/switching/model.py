@@ -28,7 +28,10 @@ class IDBM(CategorizationModel):
         response: The column of responses.
         switching: A formula of what differs between people, such as ``"condition"``.
         trial: The column, or columns, that order the trials. By default the row order does.
-        labels: The two responses, A first. Other keys then count as missed trials.
+        levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
+        labels: The two responses, A first, each as a key or a list of keys. Other keys then
+            count as missed trials. With ``labels_by``, it may map each level to its own.
+        labels_by: The column, such as the participant's, whose levels have their own keys.
         category: The column of correct answers, which adds accuracy to the results.
         category_labels: The two categories, A first. Needed only where they are written
             differently from the responses and accuracy is near chance.
@@ -37,6 +40,7 @@ class IDBM(CategorizationModel):
         keep: Rows to use, as ``{column: value}``.
         drop: Rows to leave out. They keep their places in time.
         missing: Codes that mean no response.
+        not_missing: Values that look like such codes but are real, such as a group called NA.
         covariates: Columns of ``switching`` that are numbers and not factors.
         priors: Changes to the priors of :meth:`fit`.
         **reading: How to read files, such as ``columns`` for files with no header.
@@ -54,13 +58,16 @@ class IDBM(CategorizationModel):
         response: str,
         switching: str = "1",
         trial: Columns | None = None,
-        labels: Sequence[Any] | None = None,
+        levels: Mapping[str, Sequence[Any]] | None = None,
+        labels: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None,
+        labels_by: str | None = None,
         category: str | None = None,
         category_labels: Sequence[Any] | None = None,
         strategies: StrategyChoice | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
         missing: Any = None,
+        not_missing: Any = None,
         covariates: Sequence[str] = (),
         priors: Mapping[str, Any] | None = None,
         **reading: Unpack[Reading],
@@ -112,6 +119,14 @@ class IDBM(CategorizationModel):
         from bayes_judgment.switching.bayes.fitting import idbm_pymc_model
 
         return idbm_pymc_model(self)
+
+    def _advice_if_within(self, column: str) -> str:
+        level = self.trials.table.text(column)[0]
+        return (
+            f"`switching` is for what differs between people, so take {column!r} out of it. Then "
+            f"fit whole sessions, or one level at a time, as in keep={ {column: level} }. To "
+            f"compare the levels' strategies, use DBM with block={column!r}."
+        )
 
     def _default_strategies(self, method: str) -> list[Strategy]:
         dimensions = len(self.dimensions)

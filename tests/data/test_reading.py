@@ -136,10 +136,41 @@ def test_accents_survive_every_encoding(label, rows, encoding):
 
 
 def test_three_decimals_are_read_when_other_cells_settle_the_mark(saved):
-    assert read_table(saved("a;b\n1,250;0,5\n"), ["a"]).numbers("a") == [1.25]
+    assert read_table(saved("a;b\n1,250;0,5\n"), ["a", "b"]).numbers("a") == [1.25]
     assert list(read_table(saved("a;b\n1,250;1\n2,5;1\n"), ["a"]).numbers("a")) == [1.25, 2.5]
     with pytest.raises(DataError, match="ambiguous"):
         read_table(saved("a;b\n1.250;0,5\n"), ["a"]).numbers("a")
+
+
+@pytest.mark.parametrize(
+    ("content", "decimal"),
+    [
+        ("a;b\n460;1\n1.402;1\n", ","),
+        ("a;b\n460;0.5\n1.402;0.5\n", ","),
+        ("a\tb\n460\t1\n1.402\t1\n", ","),
+        ("a;b;unused\n2.500;1;0.5\n1.402;1;0.5\n", ","),
+        ('a,b,unused\n460,1,"2,1"\n"1,402",1,"2,1"\n', "."),
+        ('a,b\n"2,500","2,1"\n"1,402","2,1"\n', "."),
+        ("a;b;unused\n2,500;1;2,1\n1,402;1;2,1\n", "."),
+    ],
+)
+def test_what_may_be_thousands_is_refused_until_the_mark_is_stated(saved, content, decimal):
+    with pytest.raises(DataError, match="column 'a'.*ambiguous.*decimal="):
+        read_table(saved(content), ["a", "b"]).numbers("a")
+    assert read_table(saved(content), ["a", "b"], decimal=decimal).numbers("a")[1] == 1402
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "a,b\n460,1\n1.402,1\n",
+        "a;b\n460;1\n1.402;1\n2.5;1\n",
+        "a\tb\n62.540\t1\n1.402\t1\n",
+        'a,b,unused\n62.540,1,"2,1"\n1.402,1,"2,1"\n',
+    ],
+)
+def test_three_decimals_need_no_question_where_they_are_clear(saved, content):
+    assert read_table(saved(content), ["a", "b"]).take([1]).numbers("a") == [1.402]
 
 
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1250), (",", 1.25)])

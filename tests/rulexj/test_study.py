@@ -136,7 +136,7 @@ BAD_INPUT = {
     "`process` must be one of": (TRIALS, {"process": "mix"}),
     "`s_max`": (TRIALS, {"s_max": 2}),
     "`covariates`": (TRIALS, {"covariates": ["repeat"]}),
-    "cue in `levels`": (TRIALS, {"levels": {"cue9": ["a", "b"]}}),
+    "column in `levels`": (TRIALS, {"levels": {"cue9": ["a", "b"]}}),
 }
 
 
@@ -157,4 +157,7 @@ def test_a_forgotten_missing_code_is_pointed_out():
     simulation = bj.simulate_judgments(people=10, sigma=15, random_seed=1)
     assert "far from all others" not in repr(simulation.model())
     simulation.trials.loc[::40, "judgment"] = -99
-    assert "4 judgments lie far from all others" in repr(simulation.model().fit_mle())
+    with pytest.raises(bj.DataError, match="'-99' occurs 4 times"):
+        simulation.model()
+    fit = simulation.model(not_missing=[-99]).fit_mle()
+    assert "4 judgments lie far from all others" in repr(fit)

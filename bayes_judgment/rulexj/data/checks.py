@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from bayes_judgment.data import DataError, listing
+from bayes_judgment.data.copies import copy_notes
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
 from bayes_judgment.rulexj.variant import Variant
 
 MAX_COMPARISONS = 20_000_000
+_FEWEST_SLIPS = 5
 
 
 def dependent_cues(probes: Floats, names: list[str]) -> str | None:
@@ -100,4 +102,35 @@ def study_notes(study: Study) -> list[str]:
             f"{shown}. List codes for no response in `missing`; for typing slips, see "
             "noise='student'."
         )
-    return notes
+    return notes + _copy_notes(study)
+
+
+def _copy_notes(study: Study) -> list[str]:
+    probe = study.pattern_probe[study.trial_pattern]
+    person = study.unit_person[study.trial_unit]
+    order = np.lexsort((study.trial_judgment, probe, person))
+    rows = np.split(order, np.cumsum(np.bincount(person))[:-1])
+    records = [np.column_stack([probe[own], study.trial_judgment[own]]) for own in rows]
+    return copy_notes(study.ids, records, lambda place: _is_erratic(study, rows[place]))
+
+
+def _is_erratic(study: Study, trials: np.ndarray) -> bool:
+    """Whether several judgments are slips, which no rule shared by two people would give."""
+    probe, judgments = (
+        study.pattern_probe[study.trial_pattern[trials]],
+        study.trial_judgment[trials],
+    )
+    distinct = len(np.unique(probe))
+    if len(np.unique(np.column_stack([probe, judgments]), axis=0)) - distinct >= _FEWEST_SLIPS:
+        return True
+    if len(trials) >= 2 * distinct:  # repeated and hardly ever changed
+        return False
+    cues = study.probes[probe]
+    terms = np.column_stack([np.ones(len(cues)), cues])
+    first, second = np.triu_indices(cues.shape[1], 1)
+    if terms.shape[1] + len(first) + _FEWEST_SLIPS <= distinct:
+        terms = np.column_stack([terms, cues[:, first] * cues[:, second]])
+    residuals = judgments - terms @ np.linalg.lstsq(terms, judgments)[0]
+    is_slip = np.abs(residuals) > study.step / 2 + 1e-6 * np.ptp(study.trial_judgment)
+    is_slip &= judgments != study.trial_criterion[trials]
+    return bool(is_slip.sum() >= _FEWEST_SLIPS)

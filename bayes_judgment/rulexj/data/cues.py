@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayes_judgment.data import DataError, Table, as_list, check_names, fold, listing
+from bayes_judgment.data import DataError, Table, as_list, fold, listing
 from bayes_judgment.rulexj.prediction import Floats
 
 
@@ -52,13 +52,11 @@ def code_cues(
     names: list[str], levels: Mapping[str, Sequence[Any]] | None, tables: Sequence[Table]
 ) -> CueCoding:
     """Decide each cue's coding from the probes' table, which comes first, and the exemplars'."""
-    if levels is not None and not isinstance(levels, Mapping):
-        raise DataError("`levels` maps a cue to its words, as in {'legs': ['short', 'long']}.")
-    check_names(levels or {}, names, "cue in `levels`")
-    ordered = {cue: as_list(words) for cue, words in (levels or {}).items()}
-    for cue, given in ordered.items():
-        if len(set(map(fold, given))) < max(len(given), 2):
-            raise DataError(f"`levels` needs two or more different levels for {cue!r}.")
+    ordered = {cue: as_list(words) for cue, words in (levels or {}).items() if cue in names}
+    for cue in set(names) - set(ordered):
+        stated = [table.levels[cue] for table in tables if cue in table.levels]
+        if stated and not tables[0].is_numeric(cue):  # an ordered Categorical
+            ordered[cue] = stated[0]
     unordered = [cue for cue in names if cue not in ordered and not tables[0].is_numeric(cue)]
     for cue in unordered:
         words = {fold(word): word for table in tables[::-1] for word in set(table.labels(cue))}

@@ -110,7 +110,12 @@ class ExemplarRows:
         name = self.unit_names[unit]
         if not len(rows):
             wanted = " and ".join(f"{c} {self.unit_keys[c].iloc[unit]!r}" for c in columns)
-            raise DataError(f"There are no exemplars for {name}: no exemplar row has {wanted}.")
+            advice = "Add their exemplars, or leave them out with `drop`."
+            if "participant" not in columns:
+                advice += " If everyone learned all of the exemplars, pass exemplars_by=[]."
+            raise DataError(
+                f"There are no exemplars for {name}: no exemplar row has {wanted}. {advice}"
+            )
         members = np.unique(self.exemplar[rows])
         check_limit("exemplars of one participant", len(members), f"The exemplars of {name}")
         if clash := self._clash(rows):

@@ -68,9 +68,9 @@ class Roles:
 
 
 def build_study(
-    trials: Trials, source: Table, selection: Selection | None, roles: Roles
+    trials: Trials, whole: Table, source: Table, selection: Selection | None, roles: Roles
 ) -> tuple[Study, list[str]]:
-    """The study and notes on its reading. `trials` all have a judgment.
+    """The study and notes on its reading. `trials` all have a judgment, and come from `whole`.
 
     The exemplars are the rows of `source` that `selection` picks, or all of its rows.
     """
@@ -82,7 +82,7 @@ def build_study(
     shown = source
     if selection is not None:
         shown = select_rows(source, selection, roles.participant, "exemplars")
-    keys, unit_keys, by = _exemplar_keys(shown, trials, first_rows, roles, selection is None)
+    keys, unit_keys, by = _exemplar_keys(shown, trials, whole, first_rows, roles, selection is None)
     relevant = np.ones(len(shown), dtype=bool)
     for column in by:
         relevant &= keys[column].isin(unit_keys[column]).to_numpy()
@@ -126,6 +126,7 @@ def build_study(
         within=within,
         designs={name: designs[text] for name, text in roles.formulas.items()},
         exemplar_sets=sets,
+        exemplars_by=by,
         probes=probes,
         pattern_unit=patterns // len(probes),
         pattern_probe=patterns % len(probes),
@@ -137,22 +138,22 @@ def build_study(
 
 
 def _find_units(trials: Trials, roles: Roles) -> tuple[pd.DataFrame, Ints, list[str]]:
-    columns = {"participant": np.array(trials.ids, dtype=object)[trials.person]}
+    columns: dict[str, Any] = {"participant": np.array(trials.ids, dtype=object)[trials.person]}
     ranks, within = {"participant": trials.person}, []
     for column in roles.factors:
         numeric = column in roles.covariates
-        values = (trials.table.numbers if numeric else trials.table.labels)(column)
-        levels = np.unique(values) if numeric else sorted(set(values), key=natural_key)
+        values = (trials.table.numbers if numeric else trials.table.factor)(column)
+        if isinstance(values, pd.Categorical):
+            levels: Any = values.categories
+        else:
+            levels = np.unique(values) if numeric else sorted(set(values), key=natural_key)
         columns[column], ranks[column] = values, pd.Index(levels).get_indexer(values)
         varies = pd.Series(ranks[column]).groupby(trials.person).nunique() > 1
         if varies.mean() >= 0.75 or (varies.any() and column in roles.within):
             within.append(column)
         elif varies.any():  # a slip or a reused id, more likely than a within-person factor
-            try:
-                trials.per_person(column, numeric)
-            except DataError as error:
-                hint = f"If it does change within some people, pass within={[column]}."
-                raise DataError(f"{error} {hint}") from None
+            advice = f"If it does change within some people, pass within={[column]}."
+            trials.per_person(column, numeric, advice)
     trial_unit = pd.DataFrame(ranks).groupby(list(ranks)).ngroup().to_numpy()
     first_rows = np.unique(trial_unit, return_index=True)[1]
     units = pd.DataFrame({name: values[first_rows] for name, values in columns.items()})
@@ -160,18 +161,16 @@ def _find_units(trials: Trials, roles: Roles) -> tuple[pd.DataFrame, Ints, list[
 
 
 def _exemplar_keys(
-    shown: Table, trials: Trials, first_rows: Ints, roles: Roles, own_table: bool
+    shown: Table, trials: Trials, whole: Table, first_rows: Ints, roles: Roles, own_table: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The columns that the exemplar rows share with the units, and those that assign them."""
     keys, unit_keys = (pd.DataFrame(index=range(len(rows))) for rows in (shown, first_rows))
-    by = []
-    if all(column in shown for column in roles.participant):
-        keys["participant"] = person_keys(shown, roles.participant)
-        unit_keys["participant"] = person_keys(trials.table, roles.participant)[first_rows]
-        by.append("participant")
-    settled = [*roles.cues, roles.criterion, roles.judgment, *(roles.participant if by else [])]
+    has_ids = all(column in shown for column in roles.participant)
+    settled = [*roles.cues, roles.criterion, roles.judgment]
+    settled += roles.participant if has_ids else []
     shared = [c for c in shown.cells.columns if c in trials.table and c not in settled]
     check_names(roles.exemplars_by or [], shared + settled, "column in `exemplars_by`")
+    by, conditions = [], []
     for column in shared:
         values = match_keys(trials.table, column)
         keys[column], unit_keys[column] = match_keys(shown, column), values[first_rows]
@@ -183,7 +182,51 @@ def _exemplar_keys(
                     "must name it too."
                 )
             by.append(column)
-        elif own_table and per_person and roles.exemplars_by is None and "participant" not in by:
-            names_a_condition = column in roles.factors or keys[column].isin(set(values)).any()
-            by += [column] if names_a_condition else []
+        elif per_person and (column in roles.factors or keys[column].isin(set(values)).any()):
+            conditions.append(column)
+    if has_ids:
+        ids = person_keys(shown, roles.participant)
+        if not (own_table and _numbers_items(shown, keys[by + conditions], ids, roles.cues)):
+            keys["participant"] = ids
+            unit_keys["participant"] = person_keys(trials.table, roles.participant)[first_rows]
+            return keys, unit_keys, ["participant", *by]
+    if own_table and roles.exemplars_by is None:
+        for column in conditions:
+            if column not in roles.factors:
+                _check_is_a_condition(column, keys[column], unit_keys[column], whole, roles)
+        by = conditions
     return keys, unit_keys, by
+
+
+def _numbers_items(
+    shown: Table, conditions: pd.DataFrame, ids: np.ndarray, cues: list[str]
+) -> bool:
+    """Whether a column that is named like the participant's has one stimulus for each id."""
+    if shown.is_taken_as_is:
+        return False
+    owners = pd.DataFrame(np.column_stack([ids, conditions]))
+    rows = pd.concat([owners, shown.cells[cues]], axis=1, ignore_index=True)
+    return len(rows.drop_duplicates()) == len(owners.drop_duplicates())
+
+
+def _check_is_a_condition(
+    column: str, of_exemplars: pd.Series, of_units: pd.Series, whole: Table, roles: Roles
+) -> None:
+    """A condition differs between people. A column such as `training` describes the items."""
+    matched = of_exemplars.isin(of_units)
+    if whole.is_taken_as_is or of_units.nunique() > 1 or matched.all():
+        return
+    rows = pd.DataFrame(
+        {"person": person_keys(whole, roles.participant), "value": match_keys(whole, column)}
+    )
+    rows = rows[rows["value"] != ""].drop_duplicates()
+    if rows["person"].is_unique and rows["value"].nunique() > 1:
+        return
+    value = of_units.iloc[0]
+    raise DataError(
+        f"The trials all have {value!r} in column {column!r}, and so do {matched.sum()} of the "
+        f"{len(matched)} rows in the table of exemplars. If only some of those {len(matched)} were "
+        "learned, give a table of just these, or select their rows in the data, as in "
+        f"exemplars={ {column: of_exemplars[~matched].iloc[0]} }. If all were learned, pass "
+        f"exemplars_by=[]. If the {matched.sum()} were, pass exemplars_by={[column]}."
+    )

@@ -64,6 +64,7 @@ class Study:
     within: list[str]  # formula columns that vary inside a person
     designs: dict[str, Design]  # for "alpha", "s", "weights" and "sigma"; one row per unit
     exemplar_sets: list[ExemplarSet]
+    exemplars_by: list[str]  # the columns on which exemplars were matched to units
     probes: Floats  # the study's distinct probes, (probe, cue)
     pattern_unit: Ints
     pattern_probe: Ints  # places in `probes`
