@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from bayes_judgment.data import DataError
+from bayes_judgment.data.codes import likely_codes
 from bayes_judgment.inference.settings import check_numbers
 from bayes_judgment.rulexj.prediction import (
     Floats,
@@ -41,6 +42,7 @@ class Simulation:
     population: pd.DataFrame
     cues: list[str]
     factors: list[str]
+    not_missing: list[float] = field(default_factory=list)  # judgments that only look like codes
 
     def model(self, **options: Any) -> RulExJ:
         """A model of these data, with all factors crossed in α's formula unless you give one."""
@@ -53,6 +55,7 @@ class Simulation:
             "criterion": "criterion",
             "exemplars": self.exemplars,
             "alpha": " * ".join(self.factors) or "1",
+            "not_missing": self.not_missing,
         }
         return RulExJ(self.trials, **defaults | options)
 
@@ -182,7 +185,8 @@ def simulate_judgments(
         else population.mean().to_frame().T
     )
     table = units.assign(**truth.columns(cues))
-    return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors)
+    real = likely_codes(trials["judgment"].to_numpy(), np.empty(0))
+    return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors, real)
 
 
 def _lay_out(people: int, between: Factors, within: Factors) -> tuple[pd.DataFrame, np.ndarray]:
