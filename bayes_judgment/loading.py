@@ -26,20 +26,25 @@ def call_name(method: str) -> str:
     return CALLS[method]
 
 
-def load(path: str | os.PathLike[str], strategies: Iterable[Any] = ()) -> Any:
+def load(
+    path: str | os.PathLike[str], strategies: Iterable[Any] = (), processes: Iterable[Any] = ()
+) -> Any:
     """Load a fit that `fit.save` wrote. No code in the file is run.
 
     Args:
         path: The netCDF file.
         strategies: Any strategies of your own that the fit used.
+        processes: Likewise, a judgment process of your own.
     """
     from bayes_judgment.inference.storage import read_fit
+    from bayes_judgment.migration import migrated
 
     file = Path(path).expanduser()
     if not file.is_file():
         raise DataError(f"There is no saved fit at {file}.")
-    saved = read_fit(file)
-    own = {name_of(each): each for each in as_list(strategies) if not isinstance(each, str)}
+    saved = migrated(read_fit(file))
+    given = [*as_list(strategies), *as_list(processes)]
+    own = {name_of(each): each for each in given if not isinstance(each, str)}
     model = model_class(saved.kind)(**with_own_objects(saved.model_arguments, own))
     saved.check_people(model.trial_counts())
     fit_class: Any = model.fit_class(saved.method)

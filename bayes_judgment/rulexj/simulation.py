@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from types import SimpleNamespace
@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from bayes_judgment.data import DataError
+from bayes_judgment.data.codes import likely_codes
 from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.settings import check_numbers
 from bayes_judgment.rulexj.model import RulExJ
@@ -38,6 +39,7 @@ class Simulation:
     population: pd.DataFrame
     cues: list[str]
     factors: list[str]
+    not_missing: list[float] = field(default_factory=list)  # judgments that only look like codes
 
     def model(self, **options: Any) -> RulExJ:
         """A model of these data, with all factors crossed in α's formula unless you give one."""
@@ -48,6 +50,7 @@ class Simulation:
             "criterion": "criterion",
             "exemplars": self.exemplars,
             "alpha": " * ".join(self.factors) or "1",
+            "not_missing": self.not_missing,
         }
         return RulExJ(self.trials, **defaults | options)
 
@@ -178,7 +181,8 @@ def simulate_judgments(
     means = {"alpha": pd.Series(mean_alpha).groupby(cell).mean()}
     population = named(beside(leading(units[factors][~pd.Series(cell).duplicated()]), means))
     table = named(beside(leading(units), truth.columns(cues)))
-    return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors)
+    real = likely_codes(trials["judgment"].to_numpy(), np.empty(0))
+    return Simulation(trials, _exemplar_table(units, tasks), table, population, cues, factors, real)
 
 
 def _check_factor_names(factors: list[str], cues: list[str]) -> None:

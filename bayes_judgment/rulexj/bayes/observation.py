@@ -1,4 +1,4 @@
-"""From a process's expectation to the judgment that is recorded: its likelihood, and draws of it."""
+"""From a process's expectation to the recorded judgment: its likelihood, and draws of it."""
 
 from dataclasses import dataclass
 from functools import reduce

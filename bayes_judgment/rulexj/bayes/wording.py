@@ -69,7 +69,8 @@ def _about(
     for column in parameter.columns(spec.study.cues):
         cells = rows("conditions", column)
         if len(cells) > _MOST_CELLS:
-            means = f"runs from {cells['mean'].min():.2f} to {cells['mean'].max():.2f} across conditions"
+            lowest, highest = cells["mean"].min(), cells["mean"].max()
+            means = f"runs from {lowest:.2f} to {highest:.2f} across conditions"
         else:
             means = "is " + "; ".join(
                 " for ".join(filter(None, [_estimate(row), design.cell_in_words(cell)]))
@@ -155,7 +156,8 @@ def methods(spec: Specification, perfect: Sequence[str]) -> str:
         f"The means followed these formulas: {formulas}.",
         f"In this model, {'; '.join(parts)}.",
         exemplars_in_words(study, variant.attention) if remembers else "",
-        f"With {'cues and ' * variant.is_built_in}judgments standardised, the priors were: {priors}.",
+        f"With {'cues and ' * variant.is_built_in}judgments standardised, the priors were:",
+        f"{priors}.",
     ]
     if spec.process.has("weights"):
         sentences.append(

@@ -50,7 +50,7 @@ def _screening_set(width: int) -> tuple[Floats, np.ndarray]:
 
 
 class Solver:
-    """Fits rows of mean judgments of one unit's probes. It works on cues and judgments of range 1."""
+    """Fits rows of mean judgments of one unit's probes, on cues and judgments of range 1."""
 
     def __init__(self, study: Study, attention: str, bounds: Bounds, unit: int) -> None:
         self.stimuli = stimuli = study.stimuli(unit)

@@ -41,7 +41,7 @@ OWN_CAPTIONS = {
 def answer(
     designs: Mapping[str, Design], tables: Mapping[str, pd.DataFrame], is_built_in: bool
 ) -> list[str]:
-    """The mean of each parameter that `designs` names, and whether it differs between conditions."""
+    """The mean of each parameter in `designs`, and whether it differs between conditions."""
     sentences = []
     for name, design in designs.items():
         own = {
@@ -167,5 +167,6 @@ def methods(described: Description, bounds: Bounds, sequential: bool) -> str:
     return (
         "We fitted the rule, exemplar and RulEx-J models (Bröder, Gräf & Kieslich, 2017) by least "
         f"squares to each of {len(study.ids)} participants{cells}, with {', '.join(limits)}. "
-        f"{exemplars_in_words(study, attention)} {search}{order}{own} Models were compared by AIC, n·ln(RSS / n) + 2k.{tests}"
+        f"{exemplars_in_words(study, attention)} {search}{order}{own} "
+        f"Models were compared by AIC, n·ln(RSS / n) + 2k.{tests}"
     )

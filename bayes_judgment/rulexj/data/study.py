@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.cues import CueCoding
 from bayes_judgment.rulexj.data.exemplars import ExemplarSet
-from bayes_judgment.rulexj.prediction import Floats, distance_units, trained_value
+from bayes_judgment.rulexj.prediction import Floats, distance_units
+from bayes_judgment.rulexj.processes.base import Stimuli
 
 Ints = NDArray[np.int64]
 
@@ -64,6 +65,7 @@ class Study:
     within: list[str]  # formula columns that vary inside a person
     designs: dict[str, Design]  # for "alpha", "s", "weights" and "sigma"; one row per unit
     exemplar_sets: list[ExemplarSet]
+    exemplars_by: list[str]  # the columns on which exemplars were matched to units
     probes: Floats  # the study's distinct probes, (probe, cue)
     pattern_unit: Ints
     pattern_probe: Ints  # places in `probes`
@@ -123,9 +125,7 @@ class Study:
         """The criterion value of a pattern that is one of its unit's exemplars, otherwise NaN."""
         values = np.empty(len(self.pattern_unit))
         for units, patterns in self.layouts:
-            exemplars = self.exemplar_sets[self.unit_set[units[0]]]
-            probes = self.pattern_cues[patterns[0]]
-            values[patterns] = trained_value(probes, exemplars.cues, exemplars.criterion)
+            values[patterns] = self.stimuli(units[0]).trained_value
         return values
 
     @cached_property
@@ -141,9 +141,14 @@ class Study:
         ]
 
     @cached_property
+    def distinct_stimuli(self) -> Floats:
+        """The probes and the exemplars, shaped (stimulus, cue)."""
+        return np.unique(np.vstack([self.probes, *(e.cues for e in self.exemplar_sets)]), axis=0)
+
+    @cached_property
     def cue_unit(self) -> Floats:
         """Per cue, the difference that counts as one step of distance."""
-        return distance_units(np.vstack([self.probes, *(e.cues for e in self.exemplar_sets)]))
+        return distance_units(self.distinct_stimuli)
 
     @cached_property
     def step(self) -> float:
@@ -163,6 +168,13 @@ class Study:
             for name, cells in seen.items()
             if len({frozenset(members) for _, members in cells}) > 1
         ]
+
+    def stimuli(self, unit: int, probes: Floats | None = None) -> Stimuli:
+        """A unit's exemplars, with the probes that it judged or with others."""
+        if probes is None:
+            probes = self.pattern_cues[self.unit_offsets[unit] : self.unit_offsets[unit + 1]]
+        learned = self.exemplar_sets[self.unit_set[unit]]
+        return Stimuli.of(probes, learned.cues, learned.criterion, self.cue_unit)
 
     def unit_name(self, unit: int) -> str:
         """A unit's name for messages."""
