@@ -1,7 +1,7 @@
 """What a person's parameters are, and their values."""
 
 import math
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import KW_ONLY, dataclass
 from types import SimpleNamespace
 from typing import Any, Self
@@ -129,8 +129,3 @@ class ParameterValues(SimpleNamespace):
             else:
                 columns |= {f"{name}_{cue}": values[..., at] for at, cue in enumerate(cues)}
         return columns
-
-
-def held(arrays: Mapping[str, Any], hold: Any) -> SimpleNamespace:
-    """Arrays as a model's data, by name."""
-    return SimpleNamespace(**{name: hold(each) for name, each in arrays.items()})

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from bayes_judgment.rulexj.bayes.layout import Layout
 from scipy import stats
 
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.rulexj.bayes import draws, tuning
 from bayes_judgment.rulexj.bayes.fitting import sample_posterior
-from bayes_judgment.rulexj.bayes.layout import Layout
 from bayes_judgment.rulexj.bayes.predictive import Observation
 from tests.benchmarks.rulexj_cases import study
 

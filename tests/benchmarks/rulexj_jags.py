@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from bayes_judgment.rulexj.bayes.layout import Layout
 from scipy.special import ndtr
 
 import bayes_judgment as bj
 from bayes_judgment.inference.bayes.diagnostics import rhat_and_ess
-from bayes_judgment.rulexj.bayes.layout import Layout
 from tests.benchmarks.rulexj_cases import study
 
 HERE = Path(__file__).parent

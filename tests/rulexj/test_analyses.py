@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -181,7 +181,7 @@ class FourDraws(LeastSquaresFit):
 
     def unit_parameters(self):
         point = super().unit_parameters()[[0, 0, 0, 0]]
-        return replace(point, alpha=np.repeat([[0.0], [1], [1], [1]], 10, axis=1))
+        return point.replace(alpha=np.repeat([[0.0], [1], [1], [1]], 10, axis=1))
 
     _models = RulExJFit._models
     converged = False

@@ -1,52 +1,67 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
-from bayes_judgment.rulexj.prediction import (
-    Parameters,
-    cue_differences,
-    distance_units,
-    expected_judgment,
-    level_step,
-    similarity_average,
-)
+from bayes_judgment.rulexj import equations
+from bayes_judgment.rulexj.parameters import ParameterValues
+from bayes_judgment.rulexj.prediction import distance_units, level_step
+from bayes_judgment.rulexj.processes.base import Stimuli
+from bayes_judgment.rulexj.processes.blend import Blend
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
+from bayes_judgment.rulexj.processes.shared_distances import TOLERANCE
 
 EXEMPLARS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
 CRITERION = np.array([10.0, 30.0, 60.0])
-PERSON = Parameters(*map(np.array, (0.25, 0.5, 1.0, 4.0, [10.0, -2.0])))
+PERSON = {"alpha": 0.25, "s": 0.5, "w0": 4.0, "w": [10.0, -2.0]}
 
 
-def predict(person, probes):
-    return expected_judgment(person, np.array(probes, float), EXEMPLARS, CRITERION, np.ones(2))
+def predict(probes, kind="equal", **changes):
+    stimuli = Stimuli.of(np.array(probes, float), EXEMPLARS, CRITERION, np.ones(2))
+    person = ParameterValues(**{name: np.array(x) for name, x in (PERSON | changes).items()})
+    return Blend(Exemplar(kind)).predict(stimuli, person)
 
 
 def test_the_blend_by_hand():
     memory = (0.25 * 10 + 0.5 * 30 + 0.5 * 60) / 1.25
-    assert predict(PERSON, [[1, 1]]) == pytest.approx([0.25 * 12 + 0.75 * memory])
+    assert predict([[1, 1]]) == pytest.approx([0.25 * 12 + 0.75 * memory])
 
 
 def test_s_of_zero_averages_the_nearest_exemplars():
-    nearest = replace(PERSON, alpha=np.array(0.0), s=np.array(0.0))
-    assert predict(nearest, [[1, 1], [1, 0]]).tolist() == [45, 30]
+    assert predict([[1, 1], [1, 0]], alpha=0.0, s=0.0).tolist() == [45, 30]
 
 
-def test_attention_and_recall_by_hand():
-    person = replace(PERSON, alpha=np.array(0.0))
-    first_cue_only = replace(person, attention=np.array([2.0, 0.0]))
-    assert predict(first_cue_only, [[1, 1]]) == pytest.approx([(0.25 * 70 + 30) / 1.5])
+def test_attention_by_hand():
+    first_cue_only = predict([[1, 1]], "free", alpha=0.0, attention=[2.0, 0.0])
+    assert first_cue_only == pytest.approx([(0.25 * 70 + 30) / 1.5])
     weights = np.exp([-12.0, -2.0, -10.0])
-    tied = replace(person, tied=True)
-    assert predict(tied, [[1, 1]]) == pytest.approx([weights @ CRITERION / weights.sum()])
-    plain = predict(PERSON, [[1, 0], [1, 1]])
-    recalling = predict(replace(PERSON, recall=np.array(0.4)), [[1, 0], [1, 1]])
-    assert recalling == pytest.approx([0.4 * 30 + 0.6 * plain[0], plain[1]])
+    assert predict([[1, 1]], "tied", alpha=0.0) == pytest.approx(
+        [weights @ CRITERION / weights.sum()]
+    )
 
 
 def test_predictions_broadcast_over_draws_and_units():
     rng = np.random.default_rng(0)
-    many = Parameters(*rng.random((4, 5, 3)), rng.random((5, 3, 2)), rng.random((5, 3, 2)))
-    assert predict(many, EXEMPLARS)[4, 1] == pytest.approx(predict(many[4, 1], EXEMPLARS))
+    many = {name: rng.random((5, 3)) for name in ("alpha", "s", "w0")}
+    many |= {name: rng.random((5, 3, 2)) for name in ("w", "attention")}
+    one = {name: values[4, 1] for name, values in many.items()}
+    assert predict(EXEMPLARS, "free", **many)[4, 1] == pytest.approx(
+        predict(EXEMPLARS, "free", **one)
+    )
+
+
+@pytest.mark.parametrize("n_cues", [1, 4, 14])
+def test_shared_distances_give_the_same_judgments_for_every_s(n_cues):
+    stimuli = np.random.default_rng(0).normal(size=(80, n_cues))
+    shown = Stimuli.of(stimuli[10:], stimuli[:12], np.linspace(-1, 1, 12), distance_units(stimuli))
+    s = np.append(0, np.geomspace(1e-300, 1, 3000))[:, None]
+    exact, shared = Exemplar().features(shown), Exemplar().features_to_sample_with(shown)
+    assert shared["distance"].size < exact["distance"].size / 5
+    first, second = (
+        equations.exemplar_judgment(
+            equations.similarity(s, x["distance"]), x["criterion"], x["count"]
+        )
+        for x in (exact, shared)
+    )
+    assert np.abs(first - second).max() < 12 * TOLERANCE
 
 
 @pytest.mark.parametrize(
@@ -61,10 +76,12 @@ def test_steps_are_counted_for_up_to_seven_even_levels(levels, step):
 @pytest.mark.parametrize("n_cues", [1, 3, 10, 30])
 def test_s_spans_nearest_neighbour_to_broad_averaging_for_any_number_of_cues(n_cues):
     stimuli = np.random.default_rng(0).uniform(0, 1000, (212, n_cues))
-    distance = (cue_differences(stimuli[12:], stimuli[:12]) / distance_units(stimuli)).sum(axis=2)
+    units = distance_units(stimuli)
 
     def exemplars_in_use(s):
-        shares = np.array([similarity_average(distance, one, s) for one in np.eye(12)])
+        person = ParameterValues(s=np.array(s))
+        shown = [Stimuli.of(stimuli[12:], stimuli[:12], one, units) for one in np.eye(12)]
+        shares = np.array([Exemplar().predict(each, person) for each in shown])
         return (1 / (shares**2).sum(axis=0)).mean()
 
     assert exemplars_in_use(0.0) == pytest.approx(1)

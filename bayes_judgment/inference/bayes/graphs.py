@@ -19,7 +19,7 @@ from pytensor.tensor.random.type import RandomType
 #: Draws by the names of their variables.
 type Values = dict[str, np.ndarray]
 #: How a model holds an array of data: `as_constant`, or `as_input`.
-type Holder = Callable[[Any], Any]
+type Holder = Callable[..., Any]
 
 _IN_NUMPY = pytensor.compile.Mode("py", "merge")
 _VALUES_AT_ONCE = 250_000
@@ -34,14 +34,18 @@ def double_precision() -> Iterator[None]:
         yield
 
 
-def as_constant(array: Any) -> Any:
+def as_constant(array: Any, broadcasts: bool = True) -> Any:
     """For the model that users get: PyMC takes unnamed inputs for data that have changed."""
     return pt.constant(np.asarray(array))
 
 
-def as_input(array: Any) -> Any:
-    """For the model that is sampled, which is then compiled once for data of any size."""
-    return pytensor.shared(np.array(array, order="C"))
+def as_input(array: Any, broadcasts: bool = False) -> Any:
+    """For the model that is sampled, which is then compiled once for data of any size.
+
+    Its axes of length 1 stretch to fit other arrays only if it `broadcasts`.
+    """
+    shape = [1 if broadcasts and length == 1 else None for length in np.shape(array)]
+    return pytensor.shared(np.array(array, order="C"), shape=shape)
 
 
 def _is_random(variable: Any) -> bool:

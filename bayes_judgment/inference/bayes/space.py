@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
 from pymc.logprob.utils import replace_rvs_by_values
 
 from bayes_judgment.data import DataError
@@ -60,7 +59,7 @@ class Space:
             for x in model.free_RVs:
                 if transform := self._transforms[x]:
                     terms.append(transform.log_jac_det(self.inputs[x], *x.owner.inputs))
-            return pt.add(*(term.sum() for term in self._of_value_variables(terms)))
+            return sum(term.sum() for term in self._of_value_variables(terms))
 
     @cached_property
     def _backward(self) -> Batch:

@@ -1,5 +1,6 @@
 """The distribution of a study's judgments, given every unit's parameters."""
 
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytensor.tensor as pt
 from bayes_judgment.inference.bayes.graphs import Batch, Holder, as_constant, double_precision
 from bayes_judgment.rulexj.bayes.observation import Observation, TrialTerms
 from bayes_judgment.rulexj.bayes.specification import Specification
-from bayes_judgment.rulexj.parameters import ParameterValues, held
+from bayes_judgment.rulexj.parameters import ParameterValues
 
 
 class Judgments:
@@ -17,7 +18,9 @@ class Judgments:
 
     def __init__(self, spec: Specification, hold: Holder) -> None:
         self._spec, self._hold = spec, hold
-        self.probe = held(spec.features, hold)
+        self.probe = SimpleNamespace(
+            **{name: hold(each, broadcasts=True) for name, each in spec.features.items()}
+        )
         study, ends = spec.study, spec.variant.scale
         values, counts = np.unique(study.trial_judgment, return_counts=True)
         self.observation = Observation(

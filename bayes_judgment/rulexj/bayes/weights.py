@@ -71,16 +71,20 @@ class Weights:
     def _share(self) -> Any:
         return 1 if self._alpha is None else self._alpha[:, None]
 
+    @property
+    def _stretch(self) -> Any:
+        return 1 if self._alpha is None else self._share + _LEAST_SHARE
+
     def slopes(self, weights: Any) -> Any:
         """The slopes that these weights give a person's judgments, α·w + (1 - α)·the exemplars'."""
-        return (self._share + _LEAST_SHARE) * weights + self._own_exemplar_slope
+        return self._stretch * weights + self._own_exemplar_slope
 
     def sampled(self) -> Any:
         """Add the free variable `slopes`, and return the weights that follow from it.
 
         It is the same model as with free weights, whose ridge with α a sampler could not follow.
         """
-        scale, dims = self._share + _LEAST_SHARE, (self._spec.unit_dim, "weight")
+        scale, dims = self._stretch, (self._spec.unit_dim, "weight")
         sketch = self._own.sketch_of_slopes() if self._spec.process.name != "exemplar" else ()
         slopes = people_around("slopes", self.slopes(self.mean), scale * self.sd, dims, *sketch)
         return (slopes - self._own_exemplar_slope) / scale

@@ -1,18 +1,28 @@
-"""The compiled density against the plain one, and its gradient against finite differences."""
+"""The PyMC model against a plain SciPy one, and the model that is sampled against the PyMC model.
 
-from dataclasses import replace
+Graphs are evaluated in NumPy here, since compiling each variant would take minutes.
+"""
 
 import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import bayes_judgment as bj
-from bayes_judgment.rulexj.bayes import draws, priors, tuning
-from bayes_judgment.rulexj.bayes.kernel import general
-from bayes_judgment.rulexj.bayes.layout import Layout
-from bayes_judgment.rulexj.bayes.predictive import Observation
+from bayes_judgment.inference.bayes import graphs
+from bayes_judgment.inference.bayes.centring import tune_centring
+from bayes_judgment.inference.bayes.space import Space
+from bayes_judgment.rulexj.bayes import predictive
+from bayes_judgment.rulexj.bayes.judgments import judgment_batch
+from bayes_judgment.rulexj.bayes.normal_integral import NormalIntegral
+from bayes_judgment.rulexj.bayes.pymc_model import generative_model
+from bayes_judgment.rulexj.bayes.reduced import reduced_model
+from bayes_judgment.rulexj.parameters import ParameterValues
 from tests.rulexj.bayes import plain
 
+IN_NUMPY = pytensor.compile.Mode("py", "merge")
 ENDS = (30, 65)
 VARIANTS = {
     "blend": {},
@@ -27,6 +37,8 @@ VARIANTS = {
     "exemplar, free": {"process": "exemplar", "attention": "free"},
     "exemplar, tied": {"process": "exemplar", "attention": "tied"},
     "within": {"within": True},
+    "own probes": {"own_probes": True},
+    "own probes, free": {"own_probes": True, "attention": "free"},
     "everything": {
         "within": True,
         "process": "mixture",
@@ -38,156 +50,230 @@ VARIANTS = {
 }
 
 
-def small_layout(within=False, **options):
-    tasks = {name: bj.continuous_task(2, 3 + i, 6, random_seed=i) for i, name in enumerate("ab")}
+INTEGRATED = ["blend", "rule", "within", "own probes"]
+
+
+def small_study(within=False, own_probes=False, **options):
+    groups = "abcd" if own_probes else "ab"
+    tasks = {name: bj.continuous_task(2, 3 + i, 6, random_seed=i) for i, name in enumerate(groups)}
     simulation = bj.simulate_judgments(
         tasks,
-        people=2,
-        between={"group": ["a", "b"]},
+        people=1 if own_probes else 2,
+        between={"group": list(groups)},
         within={"phase": ["x", "y"]} if within else None,
         recall=0.4,
         scale=options.get("scale"),
         random_seed=1,
     )
-    return Layout.of(simulation.model(**options))
+    spec = simulation.model(**options).specification
+    assert (spec.grid.stimuli.probes.ndim == 3) == own_probes
+    return spec
 
 
-def scattered(target, count, seed=0):
-    offsets = np.random.default_rng(seed).uniform(-0.7, 0.7, (count, target.size))
-    return target.constrain(target.centre + offsets)
-
-
-def tuned(layout):
-    """Arbitrary coordinates: the density must be right in any."""
-    target = tuning.retune(layout, layout.target, scattered(layout.target, 20))
-    assert target.data.hierarchy.units.precision.any()
-    return target
-
-
-def value(target, theta):
-    return target.kernel(theta, np.zeros(len(theta)), target.data)
-
-
-def parameters_at(layout, target, rows, seed=0):
-    reported = draws.reported(layout, target, rows[None], np.random.default_rng(seed))
-    return draws.unit_parameters(layout.model.study, layout.model.variant, reported)
-
-
-def assert_gradient(target, theta):
-    gradient, steps = np.zeros(len(theta)), 1e-6 * np.eye(len(theta))
-    target.kernel(theta, gradient, target.data)
-    numeric = [(value(target, theta + step) - value(target, theta - step)) / 2e-6 for step in steps]
-    assert gradient == pytest.approx(numeric, rel=1e-4, abs=1e-3)
-
-
-@pytest.mark.parametrize("name", VARIANTS)
-def test_gradient_equals_finite_differences(name):
-    target = tuned(small_layout(**VARIANTS[name]))
-    assert_gradient(target, scattered(target, 1, seed=1)[0])
-
-
-@pytest.mark.parametrize("noise", ["normal", "student"])
-def test_gradient_with_perfect_responders(noise):
+def with_perfect_responders(**options):
     truth = {"alpha": [1, 0, 0.5, 0.5] * 2, "s": [0, 0, 0.2, 0.2] * 2, "sigma": [0, 0, 5, 5] * 2}
     simulation = bj.simulate_judgments(people=4, between={"g": ["a", "b"]}, random_seed=1, **truth)
-    layout = Layout.of(simulation.model(noise=noise))
-    assert layout.perfect.labels == ["rule", "exemplar", "", ""] * 2
-    target = tuned(layout)
-    assert_gradient(target, scattered(target, 1, seed=1)[0])
+    spec = simulation.model(**options).specification
+    assert spec.perfect.labels == ["rule", "exemplar", "", ""] * 2
+    return spec
 
 
-class Unintegrated(Layout):
-    integrates_weights = False
-
-
-def sampling_weights(layout):
-    return Unintegrated(layout.model, layout.scaling, layout.perfect)
-
-
-def plain_density_in_raw_coordinates(layout, target, theta):
-    study = layout.model.study
-    raw = np.concatenate([np.r_[place] for name, place in target.slices.items() if "raw" in name])
-    first_units = np.searchsorted(study.unit_person, range(len(study.ids)))
-    nudges = 1e-6 * np.eye(len(theta))[raw]
-    rows = np.vstack([theta, theta + nudges, theta - nudges])
-    parameters, flat, shifts = parameters_at(layout, target, rows), [], []
-    for i, row in enumerate(rows):
-        shift = general.unit_values(row, np.zeros((0, 0)), target.data)[1][:, first_units]
-        shifts.append({f.name: shift[layout.layers(f)] for f in layout.families if study.within})
-        parts = [*plain.latent_values(layout, parameters[i]).values(), *shifts[-1].values()]
-        flat.append(np.concatenate([part.ravel() for part in parts]))
-    up, down = np.split(np.array(flat[1:]), 2)
-    joint = plain.log_joint(layout, target.split(theta), parameters[0], shifts[0])
-    return joint + np.linalg.slogdet((up - down) / 2e-6)[1] - stats.norm.logpdf(theta[raw]).sum()
-
-
-def assert_plain_density(layout, target):
-    first, second = (
-        value(target, theta) - plain_density_in_raw_coordinates(layout, target, theta)
-        for theta in scattered(target, 2, seed=2)
+def scattered(model, count, seed=0):
+    """Draws of the free variables, near the sampler's start."""
+    space = Space(model)
+    return space.values(
+        space.centre + np.random.default_rng(seed).uniform(-0.7, 0.7, (count, space.size))
     )
-    assert first == pytest.approx(second, abs=1e-3)
+
+
+def log_joint(model, values):
+    """Of each draw, on the variables' own scales."""
+    terms = [pm.logp(x, x) for x in model.free_RVs] + model.potentials
+    terms += [pm.logp(x, model.rvs_to_values[x]) for x in model.observed_RVs]
+    batch = graphs.Batch(model.free_RVs, [sum(term.sum() for term in terms)])
+    return batch(*(values[x.name] for x in model.free_RVs))[0]
+
+
+def people(spec, model, values):
+    named = {name: model[name] for name in spec.reported}
+    drawn = graphs.evaluate(model, named, {name: each[None] for name, each in values.items()})
+    return predictive.unit_values(spec, graphs.labelled_draws(model, drawn))
+
+
+def completed(spec, one):
+    """One draw, with the values that make a module alone a blend."""
+    units = len(spec.study.units)
+    unused = {"alpha": float(spec.process.name == "rule"), "s": 0.2, "w0": 0.0}
+    filled = {name: np.full(units, value) for name, value in unused.items()}
+    return ParameterValues(**filled, w=np.zeros((units, len(spec.study.cues)))).replace(**vars(one))
+
+
+def plain_log_joint(spec, draw, one):
+    study, shifts = spec.study, {}
+    for each in spec.variant.parameters if study.within else []:
+        mean = plain.trend(spec, each, draw)
+        usual = [
+            mean[:, study.unit_person == person].mean(axis=1) for person in range(len(study.ids))
+        ]
+        shifts[each.name] = (draw[f"{each.name}_person"].reshape(len(usual), -1) - usual).T
+    top = sum(
+        x.distribution.logpdf(draw[name]).sum() for name, x in spec.priors.items() if name in draw
+    )
+    # The model's variable is the slope, which is α times the weights and a bit.
+    stretch = (
+        np.log(one.alpha + 1e-4).sum() * (len(study.cues) + 1) * (spec.process.name == "rulexj")
+    )
+    return top + plain.log_joint(spec, draw, one, shifts) - stretch
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_density_equals_the_plain_model_up_to_a_constant(name):
-    layout = sampling_weights(small_layout(**VARIANTS[name]))
-    assert_plain_density(layout, tuned(layout))
+def test_the_density_and_each_log_likelihood_equal_the_plain_model(name):
+    spec = small_study(**VARIANTS[name])
+    model = generative_model(spec)
+    values = scattered(model, 2)
+    found, units = log_joint(model, values), people(spec, model, values)
+    scores = judgment_batch(spec, units, scores=True)(*vars(units).values())[0]
+    for row in range(2):
+        draw, one = {name: each[row] for name, each in values.items()}, completed(spec, units[row])
+        assert found[row] == pytest.approx(plain_log_joint(spec, draw, one), abs=1e-4)
+        assert scores[row] == pytest.approx(
+            plain.trial_log_likelihood(spec, spec.scaling.floor, one)
+        )
 
 
-def test_binary_cues_share_their_distances_and_keep_the_plain_density():
-    layout = sampling_weights(Layout.of(bj.simulate_judgments(people=3, random_seed=1).model()))
-    target = tuned(layout)
-    assert len(target.data.memory.distance) == 1 < len(small_layout().target.data.memory.distance)
-    assert_plain_density(layout, target)
+SAMPLED = [name for name in VARIANTS if name not in INTEGRATED]
 
 
-@pytest.mark.parametrize("name", ["blend", "rule", "exemplar", "within"])
-def test_integrating_the_weights_out_changes_nothing(name):
-    """Whitened weights are exactly standard normal here, so the kernel cannot depend on them."""
-    layout = small_layout(**VARIANTS[name])
-    full, gaps = sampling_weights(layout), []
-    for theta in scattered(full.target, 3):
-        blocks = full.target.split(theta)
-        shared = np.concatenate([blocks[block].ravel() for block in layout.target.shapes])
-        gaps.append(value(full.target, theta) - value(layout.target, shared))
-    assert gaps == pytest.approx([gaps[0]] * 3)
+@pytest.mark.parametrize("name", [*SAMPLED, "perfect"])
+def test_the_shortcuts_keep_the_density(name):
+    is_perfect = name == "perfect"
+    spec = with_perfect_responders(noise="student") if is_perfect else small_study(**VARIANTS[name])
+    model = generative_model(spec)
+    values = scattered(model, 2)
+    assert log_joint(reduced_model(spec), values) == pytest.approx(log_joint(model, values))
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_log_likelihood_equals_the_plain_model(name):
-    layout = small_layout(**VARIANTS[name])
-    model, floor = layout.model, layout.scaling.floor
-    parameters = parameters_at(layout, layout.target, scattered(layout.target, 1))
-    observation = Observation(model.study, model.variant, floor)
-    found = observation.log_likelihood(parameters, observation.modules(parameters))[0]
-    assert found == pytest.approx(plain.trial_log_likelihood(model, floor, parameters[0]))
+@pytest.mark.parametrize("name", [*INTEGRATED, "perfect"])
+def test_integrating_the_weights_out_and_drawing_them_afterwards_changes_nothing(name):
+    """The full density is quadratic in the slopes, so its differences give its integral."""
+    spec = with_perfect_responders() if name == "perfect" else small_study(**VARIANTS[name])
+    full, reduced = generative_model(spec), reduced_model(spec)
+    point = {name: each[0] for name, each in scattered(full, 1).items()}
+    size, step = point["slopes"].size, 0.1
+
+    def repeated(count):
+        return {name: np.repeat(each[None], count, axis=0) for name, each in point.items()}
+
+    def at(offsets):
+        slopes = point["slopes"] + step * offsets.reshape(-1, *point["slopes"].shape)
+        return log_joint(full, repeated(len(slopes)) | {"slopes": slopes})
+
+    eye = np.eye(size)
+    middle, up, down = at(0 * eye[:1])[0], at(eye), at(-eye)
+    precision = (up + up[:, None] - middle - at(eye + eye[:, None]).reshape(size, size)) / step**2
+    slope = (up - down) / (2 * step)
+    shift = np.linalg.solve(precision, slope)
+    integral = middle + slope @ shift / 2 - np.linalg.slogdet(precision / (2 * np.pi))[1] / 2
+    assert log_joint(reduced, repeated(1))[0] == pytest.approx(integral, abs=1e-3)
+
+    many = [repeated(2000)[x.name] for x in reduced.free_RVs]
+    drawn = graphs.Batch(reduced.free_RVs, [reduced["slopes"]])(*many, rng=np.random.default_rng(0))
+    whitened = ((drawn[0] - point["slopes"]).reshape(-1, size) - shift) @ np.linalg.cholesky(
+        precision
+    )
+    assert np.abs(whitened.mean(axis=0)).max() < 0.09
+    assert np.abs(np.cov(whitened.T) - eye).max() < 0.13
+
+
+@pytest.mark.parametrize("name", ["blend", "tied", "everything", "perfect"])
+def test_the_samplers_coordinates_keep_pymcs_density_and_have_a_right_gradient(name):
+    spec = with_perfect_responders() if name == "perfect" else small_study(**VARIANTS[name])
+    model = reduced_model(spec)
+    tune_centring(model, scattered(model, 20))
+    space = Space(model)
+    inputs, logp = list(space.inputs.values()), space.log_density()
+    function = pytensor.function(inputs, [logp, *pt.grad(logp, inputs)], mode=IN_NUMPY)
+    rng = np.random.default_rng(0)
+    position = space.centre + rng.uniform(-0.5, 0.5, space.size)
+    with np.errstate(all="ignore"):
+        value, *slopes = function(*space.split(position).values())
+        for direction in rng.normal(size=(3, space.size)):
+            up, down = (
+                function(*space.split(position + h * direction).values())[0] for h in (1e-6, -1e-6)
+            )
+            gradient = np.concatenate([np.ravel(each) for each in slopes])
+            assert gradient @ direction == pytest.approx((up - down) / 2e-6, rel=1e-4)
+        pymcs = pytensor.function(model.value_vars, model.logp(), mode=IN_NUMPY)
+        assert pymcs(*space.split(position).values()) == pytest.approx(value)
+    assert space.positions(space.values(position[None]))[0] == pytest.approx(position)
+
+
+def test_the_normal_integral_equals_numpys_linear_algebra():
+    rng = np.random.default_rng(0)
+    cues, (scale, pull) = rng.normal(size=(3, 2, 4)), rng.random((2, 3, 4))  # too few to pin down
+    gram = cues.mT @ cues
+    inverse = np.linalg.inv(np.eye(4) + scale[:, None] * gram * scale[..., None])
+    mean = np.einsum("pij,pj->pi", inverse, pull)
+    found = NormalIntegral.kernel(np.moveaxis(gram, 0, -1).copy(), scale, pull)
+    assert found[0] == pytest.approx(
+        (mean * pull).sum(axis=1) / 2 + np.log(np.linalg.det(inverse)) / 2
+    )
+    assert found[1] == pytest.approx(mean)
+    assert found[2] == pytest.approx(inverse.diagonal(axis1=1, axis2=2))
+
+
+def test_perfect_responders_have_the_documented_priors():
+    spec = with_perfect_responders()
+    prior = graphs.pooled(
+        graphs.prior_draws(generative_model(spec), 2000, np.random.default_rng(0))
+    )
+    u = np.abs(stats.norm.rvs(size=20_000, random_state=1))
+    standard_w = prior["w"][:, 0, 0] * spec.scaling.cue_spread[0] / spec.scaling.spread
+    pairs = [
+        (prior["alpha"][:, 0], 1 / (1 + u**2)),
+        (prior["alpha"][:, 1], u**2 / (1 + u**2)),
+        (prior["s"][:, 0], stats.uniform(0, 0.5).cdf),
+        (prior["s"][:, 1], 0.5 * u**2 / (1 + u**2)),
+        (prior["sigma"][:, 0], 2 * u / np.sqrt(12)),
+        (standard_w, stats.norm(spec.scaling.pooled_weights[1]).cdf),
+    ]
+    assert min(stats.kstest(*pair).pvalue for pair in pairs) > 0.001
+
+
+def test_who_is_perfect_follows_a_probit_regression():
+    model = generative_model(with_perfect_responders())
+    values = {"perfect_intercept": [[[0.2, -0.4]]], "perfect_difference": [[[[0.6], [0.0]]]]}
+    values = {name: np.array(each) for name, each in values.items()}
+    found = graphs.evaluate(model, {"who": model["who_is_perfect"]}, values)["who"].item()
+    rule, exemplar = special.ndtr([-0.1, 0.5]), special.ndtr(-0.4)
+    chance = np.prod(rule * (1 - rule) ** 3) * (exemplar * (1 - exemplar) ** 2) ** 2
+    assert found == pytest.approx(np.log(chance))
 
 
 @pytest.mark.parametrize(
     "name", ["blend", "mixture", "student", "censored", "recall", "everything"]
 )
 def test_predictive_draws_hit_each_judgment_as_often_as_the_likelihood_says(name):
-    layout, count = small_layout(**VARIANTS[name]), 20_000
-    study, variant = layout.model.study, layout.model.variant
-    one = parameters_at(layout, layout.target, scattered(layout.target, 1))
-    one = replace(one, sigma=np.full_like(one.sigma, 8.0))
-    observation = Observation(study, variant, layout.scaling.floor)
-    modules = [np.repeat(module, count, axis=0) for module in observation.modules(one)]
-    simulated = observation.simulate(one[[0] * count], modules, np.random.default_rng(0))
-    chance = np.exp(observation.log_likelihood(one, observation.modules(one))[0]) * study.step
-    hits = (simulated == study.trial_judgment).mean(axis=0)
-    assert hits == pytest.approx(chance, abs=0.012, rel=0.04)
+    spec, count = small_study(**VARIANTS[name]), 20_000
+    model = generative_model(spec)
+    one = people(spec, model, scattered(model, 1))
+    one = one.replace(sigma=np.full_like(one.sigma, 8.0))
+    draw = judgment_batch(spec, one, scores=False)
+    simulated = draw(*vars(one[[0] * count]).values(), rng=np.random.default_rng(0))[0]
+    chance = np.exp(judgment_batch(spec, one, scores=True)(*vars(one).values())[0][0])
+    hits = (simulated == spec.study.trial_judgment).mean(axis=0)
+    assert hits == pytest.approx(chance * spec.study.step, abs=0.012, rel=0.04)
 
 
 def test_prior_draws_follow_the_priors():
-    layout = small_layout(process="mixture")
-    target, rng = tuning.uninformed(layout), np.random.default_rng(0)
-    prior = draws.reported(layout, target, target.prior_draws(3000, rng)[None], rng)
-    parameters = draws.unit_parameters(layout.model.study, layout.model.variant, prior)
-    slope = parameters.w[:, 0, 0] * layout.scaling.cue_spread[0] / layout.scaling.spread
-    variance = 1 + priors.WEIGHTS.effect**2 / 4 + priors.WEIGHTS.sd.distribution.moment(2)
-    assert slope.var() == pytest.approx(variance, rel=0.1)
+    spec = small_study(process="mixture")
+    prior = graphs.pooled(
+        graphs.prior_draws(generative_model(spec), 3000, np.random.default_rng(0))
+    )
+    slope = prior["w"][:, 0, 0] * spec.scaling.cue_spread[0] / spec.scaling.spread
+    z = stats.norm.rvs(size=(4, 50_000), random_state=1)
+    deviation = z[0] + 0.5 * z[1] / 2 + np.exp(-2.7 + 1.25 * z[2]) * z[3]
+    assert stats.kstest(slope, spec.scaling.pooled_weights[1] + deviation).pvalue > 0.001
     # A person's α averages to the population mean that is reported for their condition.
-    gap = parameters.alpha[:, 0] - prior["alpha_mean"][0, :, 0].to_numpy()
-    assert np.polyfit(prior["alpha_mean"][0, :, 0], gap, 1) == pytest.approx([0, 0], abs=0.03)
+    gap = prior["alpha"][:, 0] - prior["alpha_mean"][:, 0]
+    assert np.polyfit(prior["alpha_mean"][:, 0], gap, 1) == pytest.approx([0, 0], abs=0.03)

@@ -11,7 +11,6 @@ import pytest
 from scipy import special, stats
 
 import bayes_judgment as bj
-from bayes_judgment.rulexj.bayes.layout import Layout
 
 ALPHA = {"exemplar": 0.3, "rule": 0.7}
 QUICK = {"random_seed": 1, "chains": 2, "tune": 150, "draws": 200, "predictive": False}
@@ -186,7 +185,7 @@ def test_a_typing_slip_does_not_set_the_scale_of_the_priors(simulation):
     slipped = simulation.trials.copy()
     slipped.loc[0, "judgment"] = 5555
     spreads = [
-        Layout.of(s.model()).scaling.spread
+        s.model().specification.scaling.spread
         for s in (simulation, replace(simulation, trials=slipped))
     ]
     assert spreads[1] == pytest.approx(spreads[0], rel=0.05)
@@ -195,7 +194,7 @@ def test_a_typing_slip_does_not_set_the_scale_of_the_priors(simulation):
 @pytest.mark.parametrize("step", [1, 10])
 def test_precise_blends_are_not_taken_for_perfect_responders(step):
     blends = bj.simulate_judgments(alpha=np.full(30, 0.4), sigma=2, step=step, random_seed=1)
-    assert not Layout.of(blends.model()).perfect.either.any()
+    assert not blends.model().specification.perfect.either.any()
 
 
 @short_chains
