@@ -3,7 +3,8 @@ from . import planning as planning
 from .bounds.model import DBM as DBM
 from .bounds.strategies import Strategy as Strategy
 from .data import DataError as DataError
-from .inference.bayes.posterior import ConvergenceWarning as ConvergenceWarning
+from .inference.bayes.any_model import sample as sample
+from .inference.bayes.diagnostics import ConvergenceWarning as ConvergenceWarning
 from .loading import load as load
 from .rulexj.design_check import check_design as check_design
 from .rulexj.model import RulExJ as RulExJ

@@ -37,7 +37,6 @@ from bayes_judgment.inference.fingerprints import fingerprint
 
 DOUBLES = types.CPointer(types.double)
 POLL_MILLISECONDS = 10
-_NODES: dict[str, Any] = {}
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -128,6 +127,11 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return _contiguous_dot(np.ascontiguousarray(left), np.ascontiguousarray(right))
 
 
+@cache
+def _compiled_nodes() -> dict[str, Any]:
+    return {}
+
+
 def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     """A PyTensor graph as a function that compiled code can call."""
     import pymc as pm
@@ -142,12 +146,13 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
         if key is None or node is None:
             return function, key
         kinds = [each.type for each in (*node.inputs, *node.outputs)]
-        return _NODES.setdefault(repr((key, kinds)), function), key
+        return _compiled_nodes().setdefault(repr((key, kinds)), function), key
 
     mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
     # Fast maths rounds differently when code comes from the cache, which would change the draws.
+    # No C++ is compiled, but where PyTensor knows no compiler it fuses fewer loops, and warns.
     with (
-        pytensor.config.change_flags(numba__fastmath=False, numba__cache=False),
+        pytensor.config.change_flags(numba__fastmath=False, cxx="clang++"),
         patch.object(basic, "numba_funcify_ensure_cache", once_for_equal_nodes),
     ):
         function = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
     function = getattr(value, "py_func", value)
     if isinstance(function, FunctionType):
         yield function.__module__, function.__qualname__
-        if function not in seen:
+        # A library's version stands for its code, which may name things that change as it runs.
+        is_ours = function is not value or function.__module__.startswith("bayes_judgment")
+        if is_ours and function not in seen:
             seen.add(function)
             yield from _ingredients(getattr(value, "targetoptions", None), seen)
             yield from _ingredients(function.__defaults__, seen)
@@ -35,7 +37,9 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
         yield sorted(map(repr, value))
     elif isinstance(value, str | bytes | int | float | np.generic | None):
         yield value
-    else:  # a module, a class, or a library's function
+    elif isinstance(value, ModuleType):
+        yield value.__name__.partition(".")[0]  # its full name can depend on the order of imports
+    else:  # a class, or a library's function
         yield getattr(value, "__name__", type(value).__name__), getattr(value, "_fields", None)
 
 

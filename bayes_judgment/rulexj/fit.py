@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -46,10 +46,10 @@ class RulExJFit(PredictingFit):
         """A parameter, shaped (draw, unit), with NaN where it says nothing about the person."""
         return self._draws.columns(self._described.study.cues)[column]
 
-    def _usable_alpha(self) -> Floats:
+    def _require_alpha(self) -> Self:
         if not hasattr(self._draws, "alpha"):
             raise DataError(f"The process {self._described.variant.process.name!r} has no alpha.")
-        return self._usable("alpha")
+        return self
 
     @cached_property
     def _main_columns(self) -> dict[str, Parameter]:
@@ -82,7 +82,7 @@ class RulExJFit(PredictingFit):
 
     def classification(self) -> pd.DataFrame:
         """Each person as a "rule" or an "exemplar" user, by the probability that α exceeds 0.5."""
-        alpha = self._usable_alpha()
+        alpha = self._require_alpha()._draws.alpha
         p_rule = (alpha > 0.5).mean(axis=0)
         user = np.where(p_rule > 0.5, "rule", "exemplar")
         columns = {"alpha": alpha.mean(axis=0), "classified_as": user, "p_rule": p_rule}
@@ -144,7 +144,7 @@ class RulExJFit(PredictingFit):
             ": ".join(filter(None, [name, label])): alpha
             for name, fit in fits.items()
             for label, alpha in summaries.alpha_by_cell(
-                fit._described.study, fit._usable_alpha()
+                fit._described.study, fit._require_alpha()._usable("alpha")
             ).items()
         }
         return self._flagged_with(list(fits.values()), summaries.stability(cells, level))

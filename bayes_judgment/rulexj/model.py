@@ -36,6 +36,7 @@ from bayes_judgment.rulexj.bayes.specification import Specification
 from bayes_judgment.rulexj.data.checks import check_study, study_notes
 from bayes_judgment.rulexj.data.reading import Roles, build_study
 from bayes_judgment.rulexj.description import Description
+from bayes_judgment.rulexj.own_checks import check_expectation
 from bayes_judgment.rulexj.processes.base import Process
 from bayes_judgment.rulexj.variant import Variant
 
@@ -161,6 +162,11 @@ class RulExJ(Model):
             criteria = np.concatenate([self.study.trial_criterion, *learned])
             refuse_coded_judgments(self.trials.table, judgment, criteria, as_list(not_missing))
         check_study(self.study, self.variant, judgment)
+        if not self.variant.is_built_in:
+            judged = self.study.trial_judgment
+            check_expectation(
+                self.variant.process, self.study.stimuli(0), judged.mean(), judged.std()
+            )
         self.notes += study_notes(self.study)
         self.described = Description(
             self.study, self.variant, roles, self.table, self.trials, self.arguments

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.settings import check_flags
 from bayes_judgment.rulexj.noise import NOISES, Noise
+from bayes_judgment.rulexj.own_checks import check_declaration
 from bayes_judgment.rulexj.parameters import RECALL, SIGMA, Parameter
 from bayes_judgment.rulexj.processes.base import Process
 from bayes_judgment.rulexj.processes.blend import Blend, TwoModules
@@ -24,10 +25,6 @@ PROCESSES: dict[str, Callable[[Exemplar], Process]] = {
     "exemplar": lambda exemplar: exemplar,
     "mixture": Mixture,
 }
-# The PyMC model's other variables and dimensions, and what least squares reports beside them.
-_TAKEN_NAMES = {"sigma", "recall", "perfect", "weights", "judgment", "likelihood", "observation"}
-_TAKEN_NAMES |= {"participant", "within", "cue", "weight", "condition", "contrast", "chain", "draw"}
-_TAKEN_NAMES |= {"n", "rss", "nll"}
 
 
 def number_pair(name: str, value: Any) -> tuple[float, float]:
@@ -42,20 +39,6 @@ def _check_choice(name: str, value: Any, allowed: Collection[str], other: str = 
     if not (isinstance(value, str) and value in allowed):
         options = ", ".join(map(repr, allowed))
         raise DataError(f"`{name}` must be one of {options}{other}, not {value!r}.")
-
-
-def _check_own(process: Process) -> None:
-    name, parameters = getattr(process, "name", None), getattr(process, "parameters", None)
-    if not isinstance(name, str) or name in ["rulexj", *PROCESSES]:
-        raise DataError('Give your process a name of its own, as in name = "multiplicative".')
-    is_listed = isinstance(parameters, Sequence) and len(parameters) > 0
-    if not (is_listed and all(isinstance(each, Parameter) for each in process.parameters)):
-        raise DataError(f"The process {name!r} needs `parameters`, a list of bj.Parameter.")
-    names = [each.name for each in process.parameters]
-    for place, each in enumerate(process.parameters):
-        if each.name in [*names[:place], *_TAKEN_NAMES]:
-            raise DataError(f"The name {each.name!r} is taken. Give that parameter another.")
-        _check_choice("formula", each.formula, ("alpha", "s", "weights", "sigma"))
 
 
 @dataclass(frozen=True)
@@ -89,7 +72,7 @@ class Variant:
         if isinstance(process, Process):
             if attention != "equal":
                 raise DataError("`attention` applies to the built-in processes, not to your own.")
-            _check_own(process)
+            check_declaration(process, ["rulexj", *PROCESSES])
         else:
             _check_choice("process", process, PROCESSES, ", or an instance of a bj.Process")
             if process == "rule" and attention != "equal":

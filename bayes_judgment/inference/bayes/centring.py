@@ -5,7 +5,8 @@ little about as its distance from the group's mean ("non-centred"). A normal ske
 likelihood finds the way between the two.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from typing import Any
 
@@ -62,6 +63,17 @@ class Centring(Transform):
 def centred_variables(model: pm.Model) -> dict[Any, Centring]:
     """The model's variables that have this transform."""
     return {x: own for x, own in model.rvs_to_transforms.items() if isinstance(own, Centring)}
+
+
+@contextmanager
+def keeping_sketches(model: pm.Model) -> Iterator[None]:
+    """Undo any tuning afterwards, so that the same seed gives the same draws again."""
+    before = {x: x.get_value() for own in centred_variables(model).values() for x in own.sketch}
+    try:
+        yield
+    finally:
+        for held, values in before.items():
+            held.set_value(values)
 
 
 def tune_centring(model: pm.Model, rough: Mapping[str, np.ndarray]) -> None:

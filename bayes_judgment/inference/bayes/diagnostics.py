@@ -3,6 +3,8 @@
 They equal ArviZ's, which loops over parameters and would take longer than the sampling.
 """
 
+import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,22 @@ MIN_ESS = 400
 MAX_DIVERGENT_SHARE = 0.001
 _TAIL = 0.05
 _CHUNK_VALUES = 200_000
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit's chains have not converged, so its numbers cannot be trusted."""
+
+
+def warn_unless_converged(checks: Mapping[str, Any], stacklevel: int = 3) -> None:
+    """For a result of `diagnose`."""
+    if not checks["converged"]:
+        warnings.warn(
+            f"This fit has not converged (largest R-hat {checks['max_rhat']:.3f}, smallest ESS "
+            f"{checks['min_ess']:.0f}, {checks['divergences']} divergences). Do not report its "
+            "numbers. See diagnostics(), and try a higher max_draws or target_accept.",
+            ConvergenceWarning,
+            stacklevel=stacklevel,
+        )
 
 
 def _normal_scores(draws: np.ndarray) -> np.ndarray:

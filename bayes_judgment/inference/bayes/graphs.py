@@ -29,7 +29,12 @@ _SETTINGS_LOCK = threading.RLock()
 @contextmanager
 def double_precision() -> Iterator[None]:
     """Build and compile every graph in this, so that a user's PyTensor settings change nothing."""
-    settings = {"floatX": "float64", "cast_policy": "custom", "warn_float64": "ignore"}
+    settings: dict[str, Any] = {
+        "floatX": "float64",
+        "cast_policy": "custom",
+        "warn_float64": "ignore",
+    }
+    settings["numba__cache"] = False  # a damaged file there would stop every fit
     with _SETTINGS_LOCK, pytensor.config.change_flags(**settings):
         yield
 

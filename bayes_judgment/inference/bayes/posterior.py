@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.inference.bayes import methods
+from bayes_judgment.inference.bayes.diagnostics import warn_unless_converged
 from bayes_judgment.inference.columns import leading
 from bayes_judgment.inference.fit import Fit
 from bayes_judgment.inference.formula import Design
@@ -21,10 +21,6 @@ if TYPE_CHECKING:
 MAX_PREDICTIVE_VALUES = 10_000_000
 MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_DRAWS = 25, 250  # per chain
 PRIOR_DRAWS = 500
-
-
-class ConvergenceWarning(UserWarning):
-    """A fit's chains have not converged, so its numbers cannot be trusted."""
 
 
 def summarise(draws: np.ndarray, level: float = 0.95, median: bool = False) -> pd.DataFrame:
@@ -134,15 +130,7 @@ class BayesFit(Fit):
         return super().flagged(table)
 
     def warn_unless_converged(self) -> None:
-        if not self.converged:
-            checks = self.checks
-            warnings.warn(
-                f"This fit has not converged (largest R-hat {checks['max_rhat']:.3f}, smallest ESS "
-                f"{checks['min_ess']:.0f}, {checks['divergences']} divergences). Do not report its "
-                "numbers. See diagnostics(), and try a higher max_draws or target_accept.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_unless_converged(self.checks, stacklevel=4)
 
     def sampler_in_words(self) -> str:
         """The methods paragraph's sentences on sampling."""

@@ -16,7 +16,7 @@ from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import diagnose
-from bayes_judgment.inference.bayes.graphs import Values, pooled
+from bayes_judgment.inference.bayes.graphs import Batch, Values, by_chain, labelled_draws, pooled
 from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.threads import in_threads
@@ -58,6 +58,20 @@ class Run:
         variables = {name: (list(coords), each) for name, each in self.draws.statistics.items()}
         own = {"posterior": self.posterior, "sample_stats": xr.Dataset(variables, coords)}
         return xr.DataTree.from_dict(own | groups)
+
+
+def every_variable(model: pm.Model, width: int = 10_000) -> Reporter:
+    """Reports the Deterministics and the free variables. `width` is as for a `Batch`."""
+    derived = model.deterministics
+    deriving = Batch(model.free_RVs, derived, width)
+
+    def report(values: Values, rng: np.random.Generator) -> xr.Dataset:
+        draws = deriving(*pooled(values).values(), rng=rng)
+        named = {each.name: own for each, own in zip(derived, draws, strict=True)}
+        chains = len(values[model.free_RVs[0].name])
+        return labelled_draws(model, by_chain(named, chains) | values)
+
+    return report
 
 
 def _short_chains(

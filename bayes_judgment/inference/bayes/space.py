@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.logprob.utils import replace_rvs_by_values
 
 from bayes_judgment.data import DataError
@@ -17,12 +18,12 @@ from bayes_judgment.inference.bayes.graphs import Batch, Values, double_precisio
 class Space:
     """Positions have any leading axes, and values have the same ones."""
 
+    @double_precision()
     def __init__(self, model: pm.Model) -> None:
         if discrete := [x.name for x in model.discrete_value_vars]:
             raise DataError(f"NUTS cannot sample the discrete variables {discrete}. Sum them out.")
         self.model = model
-        with double_precision():
-            start = model.initial_point(0)
+        start = model.initial_point(0)
         parts = {x.name: start[model.rvs_to_values[x].name] for x in model.free_RVs}
         # Zero is the middle of a sketched posterior, where the prior's mean may be far from it.
         parts |= {x.name: np.zeros_like(parts[x.name]) for x in centred_variables(model)}
@@ -59,7 +60,7 @@ class Space:
             for x in model.free_RVs:
                 if transform := self._transforms[x]:
                     terms.append(transform.log_jac_det(self.inputs[x], *x.owner.inputs))
-            return sum(term.sum() for term in self._of_value_variables(terms))
+            return reduce(pt.add, [term.sum() for term in self._of_value_variables(terms)])
 
     @cached_property
     def _backward(self) -> Batch:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from bayes_judgment.inference.bayes import graphs, sampling
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
@@ -25,14 +25,7 @@ _COEFFICIENTS = ("_intercept", "_difference")
 def sample_posterior(spec: Specification, options: SamplerOptions) -> sampling.Run:
     """Sample until people's parameters, the population's means and its spreads have converged."""
     model = reduced_model(spec)
-    free, derived = model.free_RVs, model.deterministics
-    deriving = graphs.Batch(free, derived, spec.grid.width)
-
-    def report(values: graphs.Values, rng: np.random.Generator) -> xr.Dataset:
-        draws = deriving(*graphs.pooled(values).values(), rng=rng)
-        named = {each.name: own for each, own in zip(derived, draws, strict=True)}
-        return graphs.labelled_draws(model, graphs.by_chain(named, options.chains) | values)
-
+    free, report = model.free_RVs, sampling.every_variable(model, spec.grid.width)
     if spec.variant.attention == "tied":
         # Tied attention ignores a weight's sign, so a chain that starts on the wrong one stays.
         narrow = [each.name for each in free if each.name.startswith(("weights_", "slopes"))]
@@ -62,6 +55,7 @@ def _prior_groups(spec: Specification, model: pm.Model, run: sampling.Run) -> di
     return labelled | predictive.predictive_groups(spec, labelled["prior"], run.posterior, rng)
 
 
+@threadpool_limits.wrap(1)
 def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
     """What a `BayesRulExJFit` holds beside its model."""
     options = SamplerOptions.of(**given)

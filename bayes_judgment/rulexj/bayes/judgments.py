@@ -7,6 +7,7 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
+from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.graphs import Batch, Holder, as_constant, double_precision
 from bayes_judgment.rulexj.bayes.observation import Observation, TrialTerms
 from bayes_judgment.rulexj.bayes.specification import Specification
@@ -31,6 +32,18 @@ class Judgments:
             ends=ends and (hold(ends[0]), hold(ends[1])),
         )
 
+    def alternatives(self, values: ParameterValues) -> list[tuple[Any, Any]]:
+        """The process's, on the grid."""
+        process = self._spec.process
+        try:
+            return process.alternatives(self.probe, values.for_probes())
+        except (AttributeError, TypeError, ValueError) as error:
+            raise DataError(
+                f"The process {process.name!r} uses something that PyTensor's tensors lack "
+                f"({error}). Use arithmetic, np.exp, np.log, abs, and methods such as "
+                ".sum(axis=-1) or .clip(0, 1)."
+            ) from error
+
     def terms(self, values: ParameterValues, trials: Any = slice(None)) -> TrialTerms:
         """For all trials, or for those that an index picks."""
         spec, hold, study = self._spec, self._hold, self._spec.study
@@ -44,7 +57,7 @@ class Judgments:
                 return on_grid[:, 0][unit]
             return on_grid.ravel()[place % on_grid.size if on_grid.type.shape[0] == 1 else place]
 
-        alternatives = spec.process.alternatives(self.probe, values.for_probes())
+        alternatives = self.alternatives(values)
         terms = TrialTerms(
             [(by_trial(p), by_trial(j)) for p, j in alternatives], values.sigma[unit]
         )

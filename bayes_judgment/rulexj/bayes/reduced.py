@@ -20,42 +20,38 @@ from bayes_judgment.rulexj.processes.rule import Rule
 def reduced_model(spec: Specification) -> pm.Model:
     with double_precision(), pm.Model(coords=spec.coords, check_bounds=False) as model:
         judgments = Judgments(spec, as_input)
-        people, variant = People(spec, as_input, judgments.probe), spec.variant
-        is_normal = variant.noise_name == "normal" and not (variant.scale or variant.recall)
-        is_linear = type(spec.process) in (Rule, Blend) and variant.attention == "equal"
-        integrates = is_normal and is_linear
-        if people.weights:
-            people.set_weights(people.weights.mean if integrates else people.weights.sampled())
-        ways = spec.process.alternatives(judgments.probe, people.values.for_probes())
-        if is_normal and len(ways) == 1:
-            likelihood = _by_means(spec, people, judgments, ways[0][1], integrates)
-        else:
-            likelihood = _by_distinct_judgments(spec, people, judgments)
-        pm.Potential("likelihood", likelihood)
+        people = People(spec, as_input, judgments.probe)
+        pm.Potential("likelihood", _log_likelihood(spec, people, judgments))
         people.name_all()
     return model
 
 
-def _by_means(
-    spec: Specification, people: People, judgments: Judgments, expected: Any, integrates: bool
-) -> Any:
-    """Under normal noise, repeats of a probe count only by their mean and their scatter.
-
-    If the expectation is linear in the weights too, those are integrated out, and drawn afterwards.
-    """
-    study, grid = spec.study, spec.grid
-    residual = as_input(grid.laid_out(study.pattern_mean)) - expected
-    scatter = as_input(np.bincount(study.pattern_unit, study.pattern_ss))
-    squares = scatter + (as_input(grid.count) * residual**2).sum(axis=1)
+def _log_likelihood(spec: Specification, people: People, judgments: Judgments) -> Any:
+    variant, weights = spec.variant, people.weights
+    is_normal = variant.noise_name == "normal" and not (variant.scale or variant.recall)
+    is_linear = type(spec.process) in (Rule, Blend) and variant.attention == "equal"
     variance = people.values.sigma**2 + judgments.observation.floor**2
-    trials = as_input(grid.count.sum(axis=1))
-    likelihood = -(trials * pt.log(2 * np.pi * variance) + squares / variance).sum() / 2
-    if not (integrates and people.weights):
-        return likelihood
-    gain, drawn = people.weights.integrated(residual, pt.sqrt(variance))
-    people.set_weights(drawn)
-    pm.Deterministic("slopes", people.weights.slopes(drawn), dims=(spec.unit_dim, "weight"))
-    return likelihood + gain
+    if weights and is_normal and is_linear:
+        misfit, drawn = weights.integrated(pt.sqrt(variance))
+        people.set_weights(drawn)
+        pm.Deterministic("slopes", weights.slopes(drawn), dims=(spec.unit_dim, "weight"))
+        return _by_means(spec, misfit, variance)
+    if weights:
+        people.set_weights(weights.sampled())
+    (_, expected), *others = judgments.alternatives(people.values)
+    if others or not is_normal:
+        return _by_distinct_judgments(spec, people, judgments)
+    residual = as_input(spec.grid.laid_out(spec.study.pattern_mean)) - expected
+    return _by_means(
+        spec, (as_input(spec.grid.count) * residual**2).sum(axis=1) / variance, variance
+    )
+
+
+def _by_means(spec: Specification, misfit: Any, variance: Any) -> Any:
+    """Under normal noise, repeats of a probe count by their mean's `misfit` and their scatter."""
+    scatter = as_input(np.bincount(spec.study.pattern_unit, spec.study.pattern_ss))
+    trials = as_input(spec.grid.count.sum(axis=1))
+    return -(trials * pt.log(2 * np.pi * variance) + scatter / variance + misfit).sum() / 2
 
 
 def _by_distinct_judgments(spec: Specification, people: People, judgments: Judgments) -> Any:

@@ -42,6 +42,21 @@ class OwnRegressions:
         return (self.cues.swapaxes(-1, -2) * self.grid.count[:, None]) @ self.cues
 
     @cached_property
+    def means(self) -> np.ndarray:
+        """y: the standardised mean judgment at each place of the grid."""
+        return self.grid.laid_out(self.scaling.judgments(self.grid.study.pattern_mean))
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        """yᵀy."""
+        return (self.grid.count * self.means**2).sum(axis=1)
+
+    @cached_property
+    def products(self) -> np.ndarray:
+        """Xᵀy."""
+        return ((self.grid.count * self.means)[:, None] @ self.cues)[:, 0]
+
+    @cached_property
     def inverse_gram(self) -> np.ndarray:
         return np.linalg.pinv(self.gram, rtol=1e-10, hermitian=True)
 

@@ -46,8 +46,8 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def _to_save(self) -> dict[str, Any]:
         """A large log-likelihood is left out, since loading brings it back."""
-        scores = self.idata.get("log_likelihood/judgment")
-        is_large = scores is not None and scores.size > MAX_PREDICTIVE_VALUES
+        scores = self.idata.get("log_likelihood")
+        is_large = scores is not None and scores["judgment"].size > MAX_PREDICTIVE_VALUES
         smaller = {"idata": self.idata.drop_nodes("log_likelihood")} if is_large else {}
         return super()._to_save() | smaller
 

@@ -18,6 +18,7 @@ from bayes_judgment.rulexj.bayes.normal_integral import NormalIntegral
 from bayes_judgment.rulexj.bayes.perfect import PERFECT_WEIGHTS_SD
 from bayes_judgment.rulexj.bayes.regressions import OwnRegressions, cell_averages, shares
 from bayes_judgment.rulexj.bayes.specification import Specification
+from bayes_judgment.rulexj.equations import blend
 from bayes_judgment.rulexj.processes.rule import WEIGHTS
 
 # Keeps the weights of someone whose α is all but 0 from being lost to rounding.
@@ -35,27 +36,20 @@ class Weights:
         self, spec: Specification, hold: Holder, population: Population, alpha: Any, remembered: Any
     ) -> None:
         self._spec, self._hold, self._population = spec, hold, population
-        self._own = OwnRegressions(spec.grid, spec.scaling)
-        self._cues, self._count = hold(self._own.cues.swapaxes(-1, -2)), hold(spec.grid.count)
+        self._own = own = OwnRegressions(spec.grid, spec.scaling)
         self._pooled, self._alpha = hold(spec.scaling.pooled_weights), alpha
-        self._spread = hold(spec.scaling.spread)
+        # What the rule has to account for: its squares, and its products with the cues.
+        self._squares, self._products = hold(own.squares), hold(own.products)
         slope, over_all = self._pooled + population.mean, 1
         self._exemplar_slope = self._own_exemplar_slope = 0
         if alpha is not None:
             cell = np.unique(spec.design(WEIGHTS).unit_cell, return_inverse=True)[1]
-            member = np.arange(cell.max() + 1) == cell[:, None]
-            average = member.T * shares(cell, spec.perfect.either)
-            member, rest = hold(member.astype(float)), (1 - alpha)[:, None]
-            if remembered is None:
-                own = by_cell = rest * self._pooled
-                by_cell = hold(average) @ by_cell
-            else:
-                part = self._on_cues(rest * (remembered - hold(spec.scaling.centre)))
-                inverse = np.linalg.pinv(np.tensordot(average, self._own.gram, 1), hermitian=True)
-                own = weighted_sum(hold(self._own.inverse_gram), part[:, None])
-                by_cell = weighted_sum(hold(inverse), (hold(average) @ part)[:, None])
-            self._exemplar_slope, self._own_exemplar_slope = member @ by_cell, own
-            slope = (slope - self._exemplar_slope) / (member @ (hold(average) @ alpha))[:, None]
+            average = (np.arange(cell.max() + 1)[:, None] == cell) * shares(
+                cell, spec.perfect.either
+            )
+            by_cell = self._subtract_exemplars(remembered, average)
+            self._exemplar_slope = by_cell[hold(cell)]
+            slope = (slope - self._exemplar_slope) / (hold(average) @ alpha)[hold(cell)][:, None]
             over_all = (hold(shares(0 * cell, spec.perfect.either)) * alpha).sum()
         self.mean, self.sd = slope + population.shared / over_all, (population.sd / over_all)[None]
         if spec.perfect.either.any():
@@ -63,9 +57,22 @@ class Weights:
             self.mean = pt.where(is_perfect, self._pooled, self.mean)
             self.sd = pt.where(is_perfect, PERFECT_WEIGHTS_SD, self.sd)
 
-    def _on_cues(self, judgments: Any) -> Any:
-        """Xᵀy for each unit, from values on the grid in the user's units."""
-        return weighted_sum(self._cues, (self._count * judgments / self._spread)[:, None])
+    def _subtract_exemplars(self, remembered: Any, average: np.ndarray) -> Any:
+        """Take the exemplars' part out of the judgments. Returns its slope in each cell."""
+        hold, own, alpha = self._hold, self._own, self._alpha[:, None]
+        if remembered is None:
+            self._own_exemplar_slope = blend(alpha, 0, self._pooled)
+            return hold(average) @ self._own_exemplar_slope
+        scaling = self._spec.scaling
+        standardised = (remembered - hold(scaling.centre)) * hold(1 / scaling.spread)
+        left = hold(own.means) - blend(alpha, 0, standardised)
+        weighted = hold(self._spec.grid.count) * left
+        whole, self._squares = self._products, (weighted * left).sum(axis=1)
+        self._products = weighted_sum(hold(own.cues.swapaxes(-1, -2)), weighted[:, None])
+        part = whole - self._products
+        self._own_exemplar_slope = weighted_sum(hold(own.inverse_gram), part[:, None])
+        inverse = np.linalg.pinv(np.tensordot(average, own.gram, 1), hermitian=True)
+        return weighted_sum(hold(inverse), (hold(average) @ part)[:, None])
 
     @property
     def _share(self) -> Any:
@@ -89,22 +96,23 @@ class Weights:
         slopes = people_around("slopes", self.slopes(self.mean), scale * self.sd, dims, *sketch)
         return (slopes - self._own_exemplar_slope) / scale
 
-    def integrated(self, residual: Any, sigma: Any) -> tuple[Any, Any]:
-        """Under normal noise: what freeing the weights adds to the log-likelihood, and a draw.
+    def integrated(self, sigma: Any) -> tuple[Any, Any]:
+        """For normal noise, with the weights integrated out: the misfit, and a draw of them.
 
-        `residual` is each place's mean judgment less its expectation at the weights' `mean`.
+        The misfit takes the place of each unit's Σ count · (mean judgment - expected)² / σ².
         """
-        precision = self._spread / sigma[:, None]
-        gram, scale = (
-            self._hold(np.moveaxis(self._own.gram, 0, -1)),
-            self._share * precision * self.sd,
-        )
-        pull = scale * precision * self._on_cues(residual)
+        hold, share = self._hold, self._share
+        sharpness, rule = hold(self._spec.scaling.spread) / sigma[:, None], share * self.mean
+        unexplained = self._products - weighted_sum(hold(self._own.gram), rule[:, None])
+        squares = self._squares - (rule * (self._products + unexplained)).sum(axis=1)
+        gram, scale = hold(np.moveaxis(self._own.gram, 0, -1)), share * sharpness * self.sd
+        pull = scale * sharpness * unexplained
+        misfit = squares * sharpness[:, 0] ** 2 - 2 * NormalIntegral()(gram, scale, pull)[0]
         # Shaking the prior's mean and the data by their own noise makes the best fit a draw.
         prior, data = (pm.Normal.dist(shape=self._own.gram.shape[:2]) for _ in range(2))
         shaken = pull + prior + scale * weighted_sum(pt.as_tensor(self._own.root), data[:, None])
         drawn = self.mean + self.sd * NormalIntegral()(gram, scale, shaken)[1]
-        return NormalIntegral()(gram, scale, pull)[0].sum(), drawn
+        return misfit, drawn
 
     def population_means(self) -> Any:
         """The mean weights at each row of the formula's grid."""

@@ -45,7 +45,7 @@ def answer(
     sentences = []
     for name, design in designs.items():
         own = {
-            key: rows[rows["parameter"] == name]
+            key: rows[rows["parameter"] == name].reset_index(drop=True)
             for key, rows in tables.items()
             if key in ("conditions", "effects", "terms")
         }

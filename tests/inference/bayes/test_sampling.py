@@ -4,11 +4,15 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pymc as pm
 import pytest
 from scipy import linalg, stats
 
+import bayes_judgment as bj
 from bayes_judgment.data import DataError
+from bayes_judgment.inference import compiling
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
+from bayes_judgment.inference.bayes.hierarchy import people_around
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.priors import Prior
 from bayes_judgment.inference.bayes.sampling import sample
@@ -152,3 +156,28 @@ def test_other_options_reach_pm_sample():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(DataError, match=message):
         SamplerOptions.of(**options)
+
+
+def test_any_model_can_be_sampled_and_one_compilation_serves_every_size(monkeypatch):
+    def schools(effects):
+        with pm.Model(coords={"school": range(len(effects))}) as model:
+            mean, sd = pm.Normal("mean", 0, 5), pm.HalfNormal("sd", 5)
+            own = people_around("own", mean, sd, ("school",))
+            pm.Deterministic("gap", own - mean, dims="school")
+            pm.Normal("effect", own, 2, observed=pm.Data("effects", effects), dims="school")
+        return model
+
+    effects = np.random.default_rng(0).normal(3, 3, 8)
+    model = schools(effects)
+    first = bj.sample(model, random_seed=1)
+    mean, sd = np.meshgrid(np.linspace(-10, 15, 300), np.linspace(0.01, 20, 300))
+    weight = stats.norm.pdf(effects[:, None, None], mean, np.hypot(sd, 2)).prod(axis=0)
+    weight *= stats.norm.pdf(mean, 0, 5) * stats.norm.pdf(sd, 0, 5)
+    assert float(first["posterior"]["sd"].mean()) == pytest.approx(
+        np.average(sd, weights=weight), abs=0.12
+    )
+    assert first["posterior"]["gap"].dims == ("chain", "draw", "school")
+    assert first["sample_stats"].attrs["converged"]
+    assert bj.sample(model, random_seed=1)["posterior"].equals(first["posterior"])
+    monkeypatch.delattr(compiling, "cfunc")
+    assert bj.sample(schools(effects[:5]), random_seed=1)["posterior"].sizes["school"] == 5

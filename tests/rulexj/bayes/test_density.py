@@ -203,8 +203,8 @@ def test_the_samplers_coordinates_keep_pymcs_density_and_have_a_right_gradient(n
             )
             gradient = np.concatenate([np.ravel(each) for each in slopes])
             assert gradient @ direction == pytest.approx((up - down) / 2e-6, rel=1e-4)
-        pymcs = pytensor.function(model.value_vars, model.logp(), mode=IN_NUMPY)
-        assert pymcs(*space.split(position).values()) == pytest.approx(value)
+        pymcs = pytensor.function(model.value_vars, model.logp(sum=False), mode=IN_NUMPY)
+        assert sum(map(np.sum, pymcs(*space.split(position).values()))) == pytest.approx(value)
     assert space.positions(space.values(position[None]))[0] == pytest.approx(position)
 
 
