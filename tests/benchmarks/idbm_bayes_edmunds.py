@@ -64,7 +64,7 @@ def binning(study):
     from bayes_judgment.switching.bayes.fitting import group_outcomes, retrace_all
     from bayes_judgment.switching.bayes.kernel import log_likelihoods
     from bayes_judgment.switching.bayes.rates import Rates
-    from bayes_judgment.switching.bayes.recursion import forward
+    from bayes_judgment.switching.bayes.recursion import forward_pass
 
     switching = study.switching
     run = sample(
@@ -82,7 +82,7 @@ def binning(study):
     gap = -np.array([log_likelihoods(*each, study.target.data[0])[0].sum() for each in terms])
     for index, person in enumerate(study.people):
         table, rates = person.evidence.table(), switching.person_rates(some, index)
-        gap += [forward(table, each).log_likelihood for each in map(Rates, *rates)]
+        gap += [forward_pass(table, each).log_likelihood for each in map(Rates, *rates)]
     weights = softmax(gap)
     print(f"{study.bins} bins, claimed error {claimed:.2f}, ESS {1 / (weights @ weights):.0f}")
     for name, variable in posterior.items():

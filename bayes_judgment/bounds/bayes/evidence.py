@@ -50,7 +50,7 @@ class Evidence:
         """Large and quick to compute, so not kept: the thread's next table overwrites it."""
         weight = np.concatenate([nodes.weight for nodes in self.nodes])
         offsets = np.cumsum([0, *map(len, self.rows)])
-        return NodeTable(self.observer.likelihood(self.rows), self.observer.row, weight, offsets)
+        return NodeTable(self.observer.emission(self.rows), self.observer.row, weight, offsets)
 
     def integrate_whole(self) -> tuple[NodeTable, np.ndarray, float]:
         """Refine for one strategy throughout: the table, its nodes' log masses, and the error."""

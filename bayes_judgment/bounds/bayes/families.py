@@ -40,7 +40,7 @@ _SMALLEST_VARIANCE = 1e-2  # in the 0-100 space; keeps collinear stimuli workabl
 _SIDES = np.array([1.0, -1.0])
 
 
-class Family(ABC):
+class StrategyFamily(ABC):
     """A strategy's prior for one person's stimuli, which are as the strategy sees them."""
 
     size: int  # continuous coordinates, the lapse rate's being the last
@@ -80,7 +80,7 @@ class Family(ABC):
         return self.mean[dimension] + self.deviation[dimension] * self.quantiles["criterion"](z)
 
 
-class OwnFamily(Family):
+class OwnFamily(StrategyFamily):
     """A user's strategy, under the prior that it states."""
 
     must_divide = False
@@ -94,7 +94,7 @@ class OwnFamily(Family):
         return self.strategy.prior(ndtr(z[:, :-1]), self.stimuli)
 
 
-class ProbitFamily(Family):
+class ProbitFamily(StrategyFamily):
     """A built-in strategy, whose likelihood the compiled kernel can compute."""
 
     @abstractmethod
@@ -246,7 +246,7 @@ class QuadraticFamily(LinearFamily):
         return Probits(SINGLE, parameters.T, parameters.T, self.strategy.features(stimuli))
 
 
-_BUILT_IN: dict[type, Callable[..., Family]] = {
+_BUILT_IN: dict[type, Callable[..., StrategyFamily]] = {
     Guess: CoinFamily,
     BiasedGuess: BiasFamily,
     OneDimensional: RuleFamily,
@@ -257,7 +257,7 @@ _BUILT_IN: dict[type, Callable[..., Family]] = {
 }
 
 
-def family_of(strategy: Strategy, stimuli: np.ndarray, quantiles: Quantiles) -> Family:
+def family_of(strategy: Strategy, stimuli: np.ndarray, quantiles: Quantiles) -> StrategyFamily:
     """A subclass of a built-in strategy may predict anything, so it counts as a user's own."""
     return _BUILT_IN.get(type(strategy), OwnFamily)(strategy, stimuli, quantiles)
 

@@ -19,8 +19,8 @@ SINGLE, PRODUCT, DIFFERENCE = range(3)
 class NodeTable(NamedTuple):
     """Every strategy's nodes side by side, against one person's trials."""
 
-    likelihood: np.ndarray  # (distinct trial, node) of the response that was given
-    row: np.ndarray  # (trial,) each trial's row of `likelihood`; a missed trial's is all ones
+    emission: np.ndarray  # (distinct trial, node) the probability of the response that was given
+    row: np.ndarray  # (trial,) each trial's row of `emission`; a missed trial's is all ones
     weight: np.ndarray  # (node,) prior mass; sums to about 1 within a strategy
     offsets: np.ndarray  # (strategy + 1,) where each strategy's nodes begin
 
@@ -49,19 +49,19 @@ def fill_probits(
 def log_likelihood_to(table: NodeTable, edges: np.ndarray) -> np.ndarray:
     """(edge, node) log-likelihood of all trials before each of the increasing `edges`."""
     stops = np.union1d(edges, np.arange(0, edges[-1], _TRIALS_PER_LOG))
-    steps = np.log(_products(table.likelihood, table.row, stops))
+    steps = np.log(_products(table.emission, table.row, stops))
     for index in range(1, len(steps)):
         steps[index] += steps[index - 1]
     return steps[np.searchsorted(stops, edges)]
 
 
 @njit(cache=True, nogil=True, fastmath=FAST)
-def _products(likelihood: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    products = np.ones((len(stops), likelihood.shape[1]))
+def _products(emission: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    products = np.ones((len(stops), emission.shape[1]))
     for index in range(1, len(stops)):
         product = products[index]
         for trial in range(stops[index - 1], stops[index]):
-            factor = likelihood[row[trial]]
+            factor = emission[row[trial]]
             for node in range(len(product)):
                 product[node] *= factor[node]
     return products

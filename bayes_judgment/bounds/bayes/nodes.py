@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from bayes_judgment.bounds.bayes.families import Family
+from bayes_judgment.bounds.bayes.families import StrategyFamily
 from bayes_judgment.bounds.bayes.priors import SMALLEST_SIDE
 from bayes_judgment.data import DataError
 
@@ -91,7 +91,7 @@ class _Points(NamedTuple):
 class Nodes:
     """One strategy's nodes for one person. `rows` holds their parameters, then the lapse rate."""
 
-    def __init__(self, family: Family, density: float, rng: np.random.Generator) -> None:
+    def __init__(self, family: StrategyFamily, density: float, rng: np.random.Generator) -> None:
         self.family = family
         ordered = family.stimuli[np.lexsort(family.stimuli.T)]
         spaced = np.linspace(0, len(ordered) - 1, min(len(ordered), _STIMULI_TO_DIVIDE))

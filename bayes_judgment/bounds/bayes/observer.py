@@ -35,14 +35,14 @@ class Observer:
             for strategy, view in zip(strategies, self._views, strict=True)
         ]
 
-    def likelihood(self, rows: Sequence[np.ndarray]) -> np.ndarray:
+    def emission(self, rows: Sequence[np.ndarray]) -> np.ndarray:
         """(distinct trial, node), and a last row of ones. The thread's next call overwrites it."""
-        likelihood, start = scratch("likelihood", len(self._sign) + 1, sum(map(len, rows))), 0
-        likelihood[-1] = 1.0
+        emission, start = scratch("emission", len(self._sign) + 1, sum(map(len, rows))), 0
+        emission[-1] = 1.0
         for family, view, own in zip(self.families, self._views, rows, strict=True):
-            family.fill(own, view, self._sign, likelihood, start)
+            family.fill(own, view, self._sign, emission, start)
             start += len(own)
-        return likelihood
+        return emission
 
     def respond(
         self,

@@ -13,8 +13,8 @@ from bayes_judgment.bounds.bayes.likelihood import FAST, NodeTable
 from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.rates import Rates
 from bayes_judgment.switching.bayes.recursion import (
-    Backward,
-    Forward,
+    BackwardMessages,
+    ForwardMessages,
     expected_statistics,
     switch_probabilities,
 )
@@ -40,33 +40,33 @@ class BinnedPerson(NamedTuple):
 
 
 def bin_person(
-    table: NodeTable, rates: Rates, ahead: Forward, behind: Backward, bins: int
+    table: NodeTable, rates: Rates, forward: ForwardMessages, backward: BackwardMessages, bins: int
 ) -> BinnedPerson:
-    trials, strategies = ahead.enter.shape
-    switching = switch_probabilities(rates, ahead, behind)
+    trials, strategies = forward.enter.shape
+    switching = switch_probabilities(rates, forward, backward)
     # A misplaced switch matters as far as the strategies on either side are quickly left.
-    hazard = 1 - rates.stay
-    weight = (switching * np.add.outer(hazard, hazard) ** 2).sum(axis=(1, 2)) + 1e-30
+    leaving_rate = 1 - rates.stay
+    weight = (switching * np.add.outer(leaving_rate, leaving_rate) ** 2).sum(axis=(1, 2)) + 1e-30
     edges, trial = _edges(weight, bins), np.arange(1, trials)
     own_bin = np.searchsorted(edges, trial, "right") - 2
     by_bin, moments = np.zeros((2, bins, strategies, strategies))
     np.add.at(by_bin, own_bin, switching)
     np.add.at(moments, own_bin, switching * (trial - edges[1 + own_bin])[:, None, None])
 
-    leaving = np.concatenate([np.zeros((1, strategies)), behind.onward[1:] @ rates.move.T])
+    leaving = np.concatenate([np.zeros((1, strategies)), backward.from_start[1:] @ rates.hazard.T])
     spans = np.zeros((strategies, bins + 2, bins + 2))
     inside = np.zeros((strategies, bins + 1, 2))
     for k, (low, high) in enumerate(zip(table.offsets, table.offsets[1:], strict=False)):
-        passes = (ahead.enter[:, k].copy(), leaving[:, k].copy(), ahead.scale, rates.stay[k])
-        nodes = table.likelihood, table.row, table.weight, low, high
+        passes = (forward.enter[:, k].copy(), leaving[:, k].copy(), forward.scale, rates.stay[k])
+        nodes = table.emission, table.row, table.weight, low, high
         _count_spans(*nodes, *passes, edges, spans[k], inside[k])
     ends, begins = np.tril_indices(bins + 2)
     return BinnedPerson(
         _normalised(spans)[:, begins, ends].T,
         _normalised(by_bin),
         rates.natural(),
-        expected_statistics(rates, ahead, behind),
-        ahead.log_likelihood,
+        expected_statistics(rates, forward, backward),
+        forward.log_likelihood,
         _lengths(edges, spans, inside[:, 1:].T, moments),
     )
 
@@ -118,7 +118,7 @@ def _normalised(counts: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _count_spans(
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     row: np.ndarray,
     all_weights: np.ndarray,
     low: int,
@@ -142,7 +142,7 @@ def _count_spans(
         for node in range(nodes):
             carried[node], ending[node], aged[node] = 1.0, 0.0, 0.0
         for t in range(edges[current], edges[current + 1]):
-            factors, inverse = likelihood[row[t], low:high], single(1 / scale[t])
+            factors, inverse = emission[row[t], low:high], single(1 / scale[t])
             entering, exits = single(enter[t]), single(leaving[t])
             within, length = single(0.0), single(0.0)
             for node in range(nodes):
@@ -152,8 +152,8 @@ def _count_spans(
                 ending[node] += carried[node] * exits
                 fresh[node] = (fresh[node] * kept + entering * weight[node]) * factor
                 aged[node] = aged[node] * kept * factor + fresh[node]
-                lasting = carried[node] * kept * factor
-                carried[node] = lasting if lasting > tiny else single(0.0)
+                surviving = carried[node] * kept * factor
+                carried[node] = surviving if surviving > tiny else single(0.0)
             spans[current, current] += within * leaving[t]
             inside[current, 0] += length * leaving[t]
             inside[current, 1] += within * leaving[t] * (t - edges[current])
@@ -161,8 +161,8 @@ def _count_spans(
             mass, total = begun[earlier], single(0.0)
             for node in range(nodes):
                 total += mass[node] * ending[node]
-                lasting = mass[node] * carried[node]
-                mass[node] = lasting if lasting > tiny else single(0.0)
+                surviving = mass[node] * carried[node]
+                mass[node] = surviving if surviving > tiny else single(0.0)
             spans[earlier, current] = total
     for earlier in range(bins):
         for node in range(nodes):

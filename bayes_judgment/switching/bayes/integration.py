@@ -6,10 +6,10 @@ from bayes_judgment.bounds.bayes.evidence import Evidence, Stretches
 from bayes_judgment.bounds.bayes.likelihood import NodeTable
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 from bayes_judgment.switching.bayes.recursion import (
-    Backward,
-    Forward,
-    backward,
-    forward,
+    BackwardMessages,
+    ForwardMessages,
+    backward_pass,
+    forward_pass,
     sample_histories,
 )
 
@@ -23,18 +23,20 @@ _NEAR = 2.0  # stretches whose ends differ by this many roots of their length sh
 _STRETCHES_PER_SEGMENT = 6
 
 
-def integrate(evidence: Evidence, rates: Rates) -> tuple[NodeTable, Forward, Backward, float]:
+def integrate(
+    evidence: Evidence, rates: Rates
+) -> tuple[NodeTable, ForwardMessages, BackwardMessages, float]:
     """Refine until the log evidence under `rates` is precise, and return its standard error."""
     while True:
         table = evidence.table()
-        ahead = forward(table, rates, keep_mass=True)
-        behind = backward(table, rates, ahead)
-        error = evidence.standard_error(behind.node_use)
-        error /= max(float(behind.node_use.sum()) / _MANY_SEGMENTS, 1) ** 0.5
+        forward = forward_pass(table, rates, keep_mass=True)
+        backward = backward_pass(table, rates, forward)
+        error = evidence.standard_error(backward.node_use)
+        error /= max(float(backward.node_use.sum()) / _MANY_SEGMENTS, 1) ** 0.5
         if evidence.is_settled(error):
-            return table, ahead, behind, error
-        scouts, _ = sample_histories(table, rates, ahead, _SCOUTS, evidence.rng)
-        evidence.refine(table, _likely_stretches(scouts, len(table.row)), behind.node_use)
+            return table, forward, backward, error
+        scouts, _ = sample_histories(table, rates, forward, _SCOUTS, evidence.rng)
+        evidence.refine(table, _likely_stretches(scouts, len(table.row)), backward.node_use)
 
 
 def _likely_stretches(scouts: Segments, trials: int) -> Stretches:

@@ -64,7 +64,7 @@ def log_likelihoods(
     stays, firsts = count * count, count * (count + 1)
     natural, inverse = reference[0], reference[1]
     shift, ratio = np.zeros(natural.shape), np.ones(natural.shape)
-    move, opening = np.empty((count, count, people)), np.empty((count, people))
+    hazard, opening = np.empty((count, count, people)), np.empty((count, people))
     stay = np.empty((count, people))
     pair_odds, pull_odds = np.empty((count, count)), np.empty(count)
     for j in range(count):
@@ -90,7 +90,7 @@ def log_likelihoods(
             log_against = np.log(against)
             for k in range(count):
                 index = j * count + k
-                move[j, k, p] = pair_odds[j, k] * pull_odds[k] * levelling
+                hazard[j, k, p] = pair_odds[j, k] * pull_odds[k] * levelling
                 log_odds = pair[j, k] + pull[p, k] + log_against
                 shift[index, p] = (log_odds - natural[index, p]) * allowed[j, k]
                 ratio[index, p] = pair_odds[j, k] * pull_odds[k] * against * inverse[index, p]
@@ -112,7 +112,7 @@ def log_likelihoods(
             stayed /= stay[j, p]
             exposure = stayed + (counts[stays + j, p] - stayed) / MOST_SWITCHING
             for k in range(count):
-                excess = counts[j * count + k, p] - exposure * move[j, k, p]
+                excess = counts[j * count + k, p] - exposure * hazard[j, k, p]
                 d_pair[j, k] += excess
                 d_pull[p, k] += excess
     return values[:people], d_pair, d_pull, d_first
@@ -138,11 +138,11 @@ def _tilt(
     spans = spans.reshape(len(spans), lanes)
 
     length = lengths.reshape(len(lengths), bins + 2, lanes)
-    slope_flat, lasting = slope.reshape(lanes), np.empty((EDGE, bins + 2, lanes))
+    slope_flat, survival = slope.reshape(lanes), np.empty((EDGE, bins + 2, lanes))
     for part in range(EDGE):
         for b in range(bins + 2):
             for i in range(lanes):
-                lasting[part, b, i] = _exp(slope_flat[i] * length[part, b, i])
+                survival[part, b, i] = _exp(slope_flat[i] * length[part, b, i])
 
     # Forward: `ended[b, level]` is the mass of segments that a bin's level-th switch ends.
     begun, ended = np.zeros((bins + 2, lanes)), np.zeros((bins + 2, _DEPTH, count, people))
@@ -152,15 +152,15 @@ def _tilt(
     for k in range(count):
         for p in range(people):
             i = k * people + p
-            begun[0, i] = first[k, p] * ratio[firsts + k, p] * lasting[HEAD, 0, i]
+            begun[0, i] = first[k, p] * ratio[firsts + k, p] * survival[HEAD, 0, i]
     for b in range(1, end + 1):
         row = b * (b + 1) // 2
         for earlier in range(b):
             for i in range(lanes):
-                passing = ended_flat[b, 0, i] * lasting[WIDTH, earlier, i]
+                passing = ended_flat[b, 0, i] * survival[WIDTH, earlier, i]
                 ended_flat[b, 0, i] = passing + spans[row + earlier, i] * begun[earlier, i]
         for i in range(lanes):
-            ended_flat[b, 0, i] *= lasting[TAIL, b, i]
+            ended_flat[b, 0, i] *= survival[TAIL, b, i]
         for level in range(_DEPTH if b < end else 0):
             for j in range(count):
                 for k in range(count):
@@ -169,15 +169,15 @@ def _tilt(
                         fresh[k, p] += weight * ended[b, level, j, p]
             if level + 1 < _DEPTH:
                 for i in range(lanes):
-                    staying = spans[row + b, i] * lasting[BRIEF, b, i]
+                    staying = spans[row + b, i] * survival[BRIEF, b, i]
                     ended_flat[b, level + 1, i] = staying * fresh_flat[i]
             for i in range(lanes):
-                begun[b, i] += fresh_flat[i] * lasting[HEAD, b, i]
+                begun[b, i] += fresh_flat[i] * survival[HEAD, b, i]
                 fresh_flat[i] = 0.0
 
     # Backward, divided by the total so that products with forward masses are probabilities.
     values, counts = np.zeros(people), np.zeros(ratio.shape)
-    onward, after = np.zeros((bins + 2, lanes)), np.zeros((count, people))
+    backward, after = np.zeros((bins + 2, lanes)), np.zeros((count, people))
     after_flat, exposure = after.reshape(lanes), counts[stays:firsts].reshape(lanes)
     for p in range(people):
         total = 0.0
@@ -190,8 +190,8 @@ def _tilt(
         row = b * (b + 1) // 2
         for level in range(_DEPTH - 1 if b < end else -1, -1, -1):
             for i in range(lanes):
-                staying = spans[row + b, i] * lasting[BRIEF, b, i] * after_flat[i]
-                fresh_flat[i] = onward[b, i] * lasting[HEAD, b, i] + staying
+                staying = spans[row + b, i] * survival[BRIEF, b, i] * after_flat[i]
+                fresh_flat[i] = backward[b, i] * survival[HEAD, b, i] + staying
                 after_flat[i] = 0.0
             for j in range(count):
                 for k in range(count):
@@ -205,17 +205,17 @@ def _tilt(
             stop = length[EDGE, b, i] + length[TAIL, b, i]
             start = length[EDGE, b, i] + length[WIDTH, b, i] - length[HEAD, b, i]
             exposure[i] += ended_flat[b, 0, i] * after_flat[i] * stop
-            exposure[i] -= begun[b, i] * onward[b, i] * start
+            exposure[i] -= begun[b, i] * backward[b, i] * start
         for i in range(lanes):
-            fresh_flat[i] = after_flat[i] * lasting[TAIL, b, i]
+            fresh_flat[i] = after_flat[i] * survival[TAIL, b, i]
             after_flat[i] = 0.0
         for earlier in range(b - 1, -1, -1):
             for i in range(lanes):
-                onward[earlier, i] += spans[row + earlier, i] * fresh_flat[i]
-                fresh_flat[i] *= lasting[WIDTH, earlier, i]
+                backward[earlier, i] += spans[row + earlier, i] * fresh_flat[i]
+                fresh_flat[i] *= survival[WIDTH, earlier, i]
     for k in range(count):
         for p in range(people):
-            counts[firsts + k, p] = begun[0, k * people + p] * onward[0, k * people + p]
+            counts[firsts + k, p] = begun[0, k * people + p] * backward[0, k * people + p]
     return values, counts
 
 

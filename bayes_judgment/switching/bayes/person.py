@@ -12,10 +12,10 @@ from bayes_judgment.switching.bayes.binning import BinnedPerson, bin_person
 from bayes_judgment.switching.bayes.integration import integrate
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 from bayes_judgment.switching.bayes.recursion import (
-    Forward,
-    backward,
+    ForwardMessages,
+    backward_pass,
     expected_statistics,
-    forward,
+    forward_pass,
     sample_histories,
 )
 
@@ -65,25 +65,25 @@ class Person:
 
     def binned(self, rates: Rates, bins: int) -> BinnedPerson:
         """Refine the nodes for these reference rates, and condense the sum over switch points."""
-        table, ahead, behind, self.error = integrate(self.evidence, rates)
-        return bin_person(table, rates, ahead, behind, bins)
+        table, forward, backward, self.error = integrate(self.evidence, rates)
+        return bin_person(table, rates, forward, backward, bins)
 
     def expected(self, draws: Rates) -> np.ndarray:
         """(draw, statistic) exact posterior means."""
         table = self._table()
         return np.array(
-            [_expected(table, each, forward(table, each)) for each in map(Rates, *draws)]
+            [_expected(table, each, forward_pass(table, each)) for each in map(Rates, *draws)]
         )
 
     def pool(self, draws: Rates, each: int) -> Pool:
         table, found, nodes, values, expected = self._table(), [], [], [], []
         for index, rates in enumerate(map(Rates, *draws)):
-            ahead = forward(table, rates, keep_mass=True)
-            segments, node = sample_histories(table, rates, ahead, each, self.evidence.rng)
+            forward = forward_pass(table, rates, keep_mass=True)
+            segments, node = sample_histories(table, rates, forward, each, self.evidence.rng)
             found.append(segments._replace(history=segments.history + index * each))
             nodes.append(node - table.offsets[segments.strategy])
-            values.append(ahead.log_likelihood)
-            expected.append(_expected(table, rates, ahead))
+            values.append(forward.log_likelihood)
+            expected.append(_expected(table, rates, forward))
         segments, exact = Segments(*np.concatenate(found, axis=1)), np.array(values)
         statistics = segments.statistics(len(table.offsets) - 1)
         log_proposal = logsumexp(statistics @ draws.natural().T - exact, axis=1)
@@ -101,12 +101,14 @@ class SteadyPerson(Person):
         table, log_mass, self.error = evidence.integrate_whole()
         by_node = log_mass - np.log(table.weight)
         self._offset = by_node.max()
-        likelihood = np.exp((by_node - self._offset).clip(-55)).astype(np.float32)
-        self._session = table._replace(likelihood=likelihood[None], row=np.zeros(1, np.int64))
+        emission = np.exp((by_node - self._offset).clip(-55)).astype(np.float32)
+        self._session = table._replace(emission=emission[None], row=np.zeros(1, np.int64))
 
     def binned(self, rates: Rates, bins: int) -> BinnedPerson:
-        ahead = forward(self._session, rates)
-        person = bin_person(self._session, rates, ahead, backward(self._session, rates, ahead), 1)
+        forward = forward_pass(self._session, rates)
+        person = bin_person(
+            self._session, rates, forward, backward_pass(self._session, rates, forward), 1
+        )
         return person._replace(log_likelihood=person.log_likelihood + self._offset)
 
     def pool(self, draws: Rates, each: int) -> Pool:
@@ -117,5 +119,5 @@ class SteadyPerson(Person):
         return self._session
 
 
-def _expected(table: NodeTable, rates: Rates, ahead: Forward) -> np.ndarray:
-    return expected_statistics(rates, ahead, backward(table, rates, ahead))
+def _expected(table: NodeTable, rates: Rates, forward: ForwardMessages) -> np.ndarray:
+    return expected_statistics(rates, forward, backward_pass(table, rates, forward))

@@ -20,7 +20,7 @@ class Rates(NamedTuple):
     """Switching probabilities. Leading axes, such as draws and people, are allowed."""
 
     first: np.ndarray  # (strategy,) of the first strategy
-    move: np.ndarray  # (from, to) of starting a new segment, on each trial
+    hazard: np.ndarray  # (from, to) of starting a new segment, on each trial
 
     @classmethod
     def from_log_odds(
@@ -34,10 +34,10 @@ class Rates(NamedTuple):
 
     @property
     def stay(self) -> np.ndarray:
-        return 1.0 - self.move.sum(axis=-1)
+        return 1.0 - self.hazard.sum(axis=-1)
 
     def at(self, index: int | np.ndarray) -> "Rates":
-        return Rates(self.first[index], self.move[index])
+        return Rates(self.first[index], self.hazard[index])
 
     def slopes(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """From expected statistics to the gradient for the log-odds of switches and of starts."""
@@ -45,12 +45,12 @@ class Rates(NamedTuple):
         switches, trials = counts[..., :-2, :], counts[..., -2, :]
         stayed = (trials - switches.sum(axis=-1)) / self.stay
         exposure = stayed + (trials - stayed) / MOST_SWITCHING
-        return switches - exposure[..., None] * self.move, counts[..., -1, :] - self.first
+        return switches - exposure[..., None] * self.hazard, counts[..., -1, :] - self.first
 
     def natural(self) -> np.ndarray:
         """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""
         stay = self.stay
-        odds = np.where(self.move > 0, self.move / stay[..., None], 1.0)
+        odds = np.where(self.hazard > 0, self.hazard / stay[..., None], 1.0)
         flat = odds.reshape(*stay.shape[:-1], -1)
         return np.log(np.concatenate([flat, stay, self.first], axis=-1))
 
@@ -82,11 +82,11 @@ def simulate_histories(rates: Rates, trials: np.ndarray, rng: np.random.Generato
     strategy = choose(rates.first, rng)
     parts = []
     while len(history):
-        move = rates.move[history, strategy]
-        length = rng.geometric(move.sum(axis=1).clip(1e-15, 1.0))
+        hazard = rates.hazard[history, strategy]
+        length = rng.geometric(hazard.sum(axis=1).clip(1e-15, 1.0))
         stop = np.minimum(start + length, trials[history])
         parts.append([history, strategy, start, stop])
         going = stop < trials[history]
-        history, start, strategy = history[going], stop[going], choose(move[going], rng)
+        history, start, strategy = history[going], stop[going], choose(hazard[going], rng)
     columns = np.concatenate(parts, axis=1)
     return Segments(*columns[:, np.argsort(columns[0], kind="stable")])

@@ -15,7 +15,7 @@ from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 
 
-class Forward(NamedTuple):
+class ForwardMessages(NamedTuple):
     enter: np.ndarray  # (trial, strategy) P(a segment starts here | earlier responses)
     filtered: np.ndarray  # (trial, strategy) P(strategy | responses up to and including this one)
     scale: np.ndarray  # (trial,) P(response | earlier responses)
@@ -26,42 +26,50 @@ class Forward(NamedTuple):
         return float(np.log(self.scale).sum())
 
 
-class Backward(NamedTuple):
-    onward: np.ndarray  # (trial, strategy) scaled likelihood of the rest, from a segment's start
+class BackwardMessages(NamedTuple):
+    from_start: (
+        np.ndarray
+    )  # (trial, strategy) scaled likelihood of the rest, from a segment's start
     node_use: np.ndarray  # (node,) expected number of segments at the node
 
 
-def forward(table: NodeTable, rates: Rates, keep_mass: bool = False) -> Forward:
+def forward_pass(table: NodeTable, rates: Rates, keep_mass: bool = False) -> ForwardMessages:
     """Filter the session. `keep_mass` keeps what `sample_histories` needs, until the next call."""
     mass = scratch("mass", len(table.row) if keep_mass else 0, len(table.weight))
-    enter, filtered, scale = _forward(*table, rates.first, rates.move, rates.stay, mass)
-    return Forward(enter, filtered, scale, mass)
+    enter, filtered, scale = _forward(*table, rates.first, rates.hazard, rates.stay, mass)
+    return ForwardMessages(enter, filtered, scale, mass)
 
 
-def backward(table: NodeTable, rates: Rates, ahead: Forward) -> Backward:
-    return Backward(*_backward(*table, rates.move, rates.stay, ahead.enter, ahead.scale))
+def backward_pass(table: NodeTable, rates: Rates, forward: ForwardMessages) -> BackwardMessages:
+    return BackwardMessages(
+        *_backward(*table, rates.hazard, rates.stay, forward.enter, forward.scale)
+    )
 
 
-def switch_probabilities(rates: Rates, ahead: Forward, behind: Backward) -> np.ndarray:
+def switch_probabilities(
+    rates: Rates, forward: ForwardMessages, backward: BackwardMessages
+) -> np.ndarray:
     """The posterior probability of each (trial, from, to) switch, from the second trial on."""
-    return ahead.filtered[:-1, :, None] * rates.move * behind.onward[1:, None, :]
+    return forward.filtered[:-1, :, None] * rates.hazard * backward.from_start[1:, None, :]
 
 
-def expected_statistics(rates: Rates, ahead: Forward, behind: Backward) -> np.ndarray:
+def expected_statistics(
+    rates: Rates, forward: ForwardMessages, backward: BackwardMessages
+) -> np.ndarray:
     """The posterior mean of a history's statistics, and so the gradient for `Rates.natural`."""
-    before, after = ahead.filtered[:-1], behind.onward[1:]
-    first = rates.first * behind.onward[0]
-    arrivals = ahead.enter[1:] * after - before * (after @ rates.move.T)
+    before, after = forward.filtered[:-1], backward.from_start[1:]
+    first = rates.first * backward.from_start[0]
+    arrivals = forward.enter[1:] * after - before * (after @ rates.hazard.T)
     trials = len(before) * first + np.arange(len(before))[::-1] @ arrivals
-    return np.concatenate([(before.T @ after * rates.move).ravel(), trials, first])
+    return np.concatenate([(before.T @ after * rates.hazard).ravel(), trials, first])
 
 
 def sample_histories(
-    table: NodeTable, rates: Rates, ahead: Forward, count: int, rng: np.random.Generator
+    table: NodeTable, rates: Rates, forward: ForwardMessages, count: int, rng: np.random.Generator
 ) -> tuple[Segments, np.ndarray]:
     """Draw histories from their posterior, last trial first, and each segment's node."""
     seed = int(rng.integers(2**32))
-    rows = _sample(*table, rates.move, *ahead, count, seed)
+    rows = _sample(*table, rates.hazard, *forward, count, seed)
     columns = rows[np.lexsort((rows[:, 2], rows[:, 0]))].T
     return Segments(*columns[:4]), columns[4]
 
@@ -69,14 +77,14 @@ def sample_histories(
 @njit(inline="always")
 def _advance(
     mass: np.ndarray,
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     weight: np.ndarray,
     kept: np.float32,
     entering: np.float32,
 ) -> float:
     total = np.float32(0.0)
     for node in range(len(mass)):
-        mass[node] = (mass[node] * kept + entering * weight[node]) * likelihood[node]
+        mass[node] = (mass[node] * kept + entering * weight[node]) * emission[node]
         total += mass[node]
     return float(total)
 
@@ -89,12 +97,12 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _forward(
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
     offsets: np.ndarray,
     first: np.ndarray,
-    move: np.ndarray,
+    hazard: np.ndarray,
     stay: np.ndarray,
     kept_mass: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -109,12 +117,12 @@ def _forward(
                 enter[t, k], kept = first[k], 0.0
             else:
                 for j in range(strategies):
-                    enter[t, k] += filtered[t - 1, j] * move[j, k]
+                    enter[t, k] += filtered[t - 1, j] * hazard[j, k]
                 kept = stay[k] / scale[t - 1]
             low, high = offsets[k], offsets[k + 1]
             filtered[t, k] = _advance(
                 mass[low:high],
-                likelihood[row[t], low:high],
+                emission[row[t], low:high],
                 weight[low:high],
                 np.float32(kept),
                 np.float32(enter[t, k]),
@@ -131,7 +139,7 @@ def _forward(
 def _retreat(
     rest: np.ndarray,
     use: np.ndarray,
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     weight: np.ndarray,
     kept: np.float32,
     leaving: np.float32,
@@ -139,7 +147,7 @@ def _retreat(
 ) -> float:
     total = np.float32(0.0)
     for node in range(len(rest)):
-        rest[node] = (rest[node] * kept + leaving) * likelihood[node]
+        rest[node] = (rest[node] * kept + leaving) * emission[node]
         weighted = rest[node] * weight[node]
         use[node] += entering * weighted
         total += weighted
@@ -148,17 +156,17 @@ def _retreat(
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _backward(
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
     offsets: np.ndarray,
-    move: np.ndarray,
+    hazard: np.ndarray,
     stay: np.ndarray,
     enter: np.ndarray,
     scale: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     trials, strategies = enter.shape
-    onward = np.zeros((trials, strategies))
+    from_start = np.zeros((trials, strategies))
     rest = np.zeros(len(weight), np.float32)
     use = np.zeros(len(weight), np.float32)
     for t in range(trials - 1, -1, -1):
@@ -167,18 +175,18 @@ def _backward(
             if t < trials - 1:
                 leaving = 0.0
                 for j in range(strategies):
-                    leaving += move[k, j] * onward[t + 1, j]
+                    leaving += hazard[k, j] * from_start[t + 1, j]
             low, high = offsets[k], offsets[k + 1]
-            onward[t, k] = _retreat(
+            from_start[t, k] = _retreat(
                 rest[low:high],
                 use[low:high],
-                likelihood[row[t], low:high],
+                emission[row[t], low:high],
                 weight[low:high],
                 np.float32(stay[k] / scale[t]),
                 np.float32(leaving / scale[t]),
                 np.float32(enter[t, k]),
             )
-    return onward, use
+    return from_start, use
 
 
 @njit(inline="always")
@@ -202,10 +210,10 @@ def _pick_node(mass: np.ndarray, target: float) -> int:
 
 
 @njit(inline="always")
-def _pick_strategy(filtered: np.ndarray, move: np.ndarray, following: int) -> int:
+def _pick_strategy(filtered: np.ndarray, hazard: np.ndarray, following: int) -> int:
     chosen, total = 0, 0.0
     for k in range(len(filtered)):
-        share = filtered[k] * (move[k, following] if following >= 0 else 1.0)
+        share = filtered[k] * (hazard[k, following] if following >= 0 else 1.0)
         total += share
         if np.random.random() * total < share:
             chosen = k
@@ -214,11 +222,11 @@ def _pick_strategy(filtered: np.ndarray, move: np.ndarray, following: int) -> in
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _sample(
-    likelihood: np.ndarray,
+    emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
     offsets: np.ndarray,
-    move: np.ndarray,
+    hazard: np.ndarray,
     enter: np.ndarray,
     filtered: np.ndarray,
     scale: np.ndarray,
@@ -236,7 +244,7 @@ def _sample(
     for t in range(len(row) - 1, -1, -1):
         for history in range(count):
             if node[history] < 0:
-                k = _pick_strategy(filtered[t], move, strategy[history])
+                k = _pick_strategy(filtered[t], hazard, strategy[history])
                 own = mass[t, offsets[k] : offsets[k + 1]]
                 picked = -1
                 while picked < 0:
@@ -244,7 +252,7 @@ def _sample(
                 strategy[history], node[history], stop[history] = k, offsets[k] + picked, t + 1
                 lasted[history], threshold[history] = 1.0, np.random.random()
             k, g = strategy[history], node[history]
-            lasted[history] *= 1.0 - enter[t, k] * weight[g] * likelihood[row[t], g] / mass[t, g]
+            lasted[history] *= 1.0 - enter[t, k] * weight[g] * emission[row[t], g] / mass[t, g]
             if t == 0 or lasted[history] <= threshold[history]:
                 for value in (history, k, t, stop[history], g):
                     found.append(value)

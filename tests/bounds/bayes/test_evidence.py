@@ -59,7 +59,7 @@ def test_fast_likelihoods_equal_the_strategies_own(dimensions):
         p_a = lapse / 2 + (1 - lapse) * strategy.probability(rows[:, :-1].astype(float), rescaled)
         own = slice(start, start + len(rows))
         expected = np.where(responses, p_a, 1 - p_a).T
-        np.testing.assert_allclose(table.likelihood[table.row, own], expected, atol=5e-5)
+        np.testing.assert_allclose(table.emission[table.row, own], expected, atol=5e-5)
         assert table.weight[own].sum() == pytest.approx(1, abs=1e-4)
 
 
@@ -119,7 +119,7 @@ def test_units_and_missed_trials_change_nothing(stimuli):
 def test_a_long_stretch_does_not_underflow():
     rng = np.random.default_rng(3)
     table = evidence_for(rng.normal(size=(500, 1)), rng.integers(2, size=500), ["1dx"]).table()
-    expected = np.log(table.likelihood[table.row[7:480]], dtype=float).sum(axis=0)
+    expected = np.log(table.emission[table.row[7:480]], dtype=float).sum(axis=0)
     found = stretch_log_mass(table, np.array([7]), np.array([480]))[0] - np.log(table.weight)
     np.testing.assert_allclose(found, expected, atol=1e-4)
 

@@ -17,9 +17,9 @@ from bayes_judgment.switching.bayes.model import KernelData, Parameters, kernel
 from bayes_judgment.switching.bayes.person import Person
 from bayes_judgment.switching.bayes.rates import Rates, simulate_histories
 from bayes_judgment.switching.bayes.recursion import (
-    backward,
+    backward_pass,
     expected_statistics,
-    forward,
+    forward_pass,
     sample_histories,
 )
 
@@ -48,10 +48,10 @@ def every_history(table, rates):
             edges = [0, *cuts, trials]
             for strategies in product(range(3), repeat=switches + 1):
                 value = rates.first[strategies[0]]
-                value *= rates.move[strategies[:-1], strategies[1:]].prod() if switches else 1
+                value *= rates.hazard[strategies[:-1], strategies[1:]].prod() if switches else 1
                 for k, start, stop in zip(strategies, edges, edges[1:], strict=False):
                     own = slice(table.offsets[k], table.offsets[k + 1])
-                    value *= table.likelihood[start:stop, own].prod(axis=0) @ table.weight[own]
+                    value *= table.emission[start:stop, own].prod(axis=0) @ table.weight[own]
                     value *= rates.stay[k] ** (stop - start - 1)
                 joint[tuple(zip(strategies, edges, strict=False))] = value
     return joint
@@ -61,8 +61,8 @@ def binned_study(tables, reference, bins):
     people = []
     for person, table in enumerate(tables):
         rates = rates_of(reference, person)
-        ahead = forward(table, rates)
-        people.append(bin_person(table, rates, ahead, backward(table, rates, ahead), bins))
+        forward = forward_pass(table, rates)
+        people.append(bin_person(table, rates, forward, backward_pass(table, rates, forward), bins))
     return BinnedStudy.of(people, ALLOWED)
 
 
@@ -81,7 +81,7 @@ def test_the_likelihood_equals_enumeration_of_every_segmentation():
     ):
         rates = rates_of(terms, person)
         expected = np.log(sum(every_history(table, rates).values()))
-        assert forward(table, rates).log_likelihood == pytest.approx(expected, abs=1e-5)
+        assert forward_pass(table, rates).log_likelihood == pytest.approx(expected, abs=1e-5)
         assert value == pytest.approx(expected, abs=1e-5)
 
 
@@ -102,8 +102,8 @@ def test_expected_statistics_are_the_exact_gradient():
     rng = np.random.default_rng(1)
     table, terms = node_table(7, rng), log_odds(rng)
     rates = rates_of(terms)
-    ahead = forward(table, rates)
-    counts = expected_statistics(rates, ahead, backward(table, rates, ahead))
+    forward = forward_pass(table, rates)
+    counts = expected_statistics(rates, forward, backward_pass(table, rates, forward))
     _, pair, _, first = log_likelihoods(*terms, binned_study([table], log_odds(rng), bins=6))
     np.testing.assert_allclose(rates.slopes(counts)[0], pair, atol=1e-5)
     np.testing.assert_allclose(rates.slopes(counts)[1], first[0], atol=1e-5)
@@ -116,7 +116,7 @@ def test_bins_are_exact_at_the_reference_and_more_of_them_cut_the_error():
 
     def error(terms, bins):
         value = log_likelihoods(*terms, binned_study([table], reference, bins))[0][0]
-        return abs(value - forward(table, rates_of(terms)).log_likelihood)
+        return abs(value - forward_pass(table, rates_of(terms)).log_likelihood)
 
     assert error(reference, 4) < 1e-6
     assert error(far, 199) < 1e-4 < error(far, 32) < error(far, 4) / 4
@@ -130,7 +130,7 @@ def test_binning_does_not_reward_wild_rates():
         pair = reference[0].copy()
         pair[source, destination] = 4.0
         value, *slopes = log_likelihoods(pair, *reference[1:], study)
-        gain = value[0] - forward(table, rates_of((pair, *reference[1:]))).log_likelihood
+        gain = value[0] - forward_pass(table, rates_of((pair, *reference[1:]))).log_likelihood
         assert gain < 3  # the default prior charges 29 for such a rate
         assert all(np.isfinite(slope).all() for slope in slopes)
 
@@ -147,11 +147,11 @@ def test_sampled_histories_follow_the_posterior_and_simulated_ones_the_prior():
     rng, count = np.random.default_rng(4), 20_000
     table, rates = node_table(4, rng), rates_of(log_odds(rng))
     even = np.full(count, 1 / count)
-    segments, _ = sample_histories(table, rates, forward(table, rates, True), count, rng)
+    segments, _ = sample_histories(table, rates, forward_pass(table, rates, True), count, rng)
     assert_distribution(as_keys(segments), even, every_history(table, rates))
 
-    many = Rates(np.tile(rates.first, (count, 1)), np.tile(rates.move, (count, 1, 1)))
-    silent = table._replace(likelihood=np.ones_like(table.likelihood))
+    many = Rates(np.tile(rates.first, (count, 1)), np.tile(rates.hazard, (count, 1, 1)))
+    silent = table._replace(emission=np.ones_like(table.emission))
     simulated = simulate_histories(many, np.full(count, 4), rng)
     assert_distribution(as_keys(simulated), even, every_history(silent, rates))
 
@@ -173,7 +173,8 @@ def test_person_effects_are_integrated_out(spread):
     table, terms = node_table(60, rng, low=0.01), log_odds(rng, level=-3.5)
     grid = np.linspace(-6, 6, 241)
     values = [
-        forward(table, rates_of((terms[0], np.full((1, 3), spread * z), terms[2]))) for z in grid
+        forward_pass(table, rates_of((terms[0], np.full((1, 3), spread * z), terms[2])))
+        for z in grid
     ]
     joint = np.array([each.log_likelihood for each in values]) - grid**2 / 2
     expected = logsumexp(joint) + np.log(0.05 / np.sqrt(2 * np.pi))
