@@ -1,12 +1,14 @@
 """What the Bayesian fits of DBM and iDBM share."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayes_judgment.bounds.bayes.evidence import LARGEST_ERROR
-from bayes_judgment.bounds.bayes.predictive import learning_curve
+from bayes_judgment.bounds.bayes.plots import learning_curve
 from bayes_judgment.bounds.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
 from bayes_judgment.bounds.fit import HELIE_2017, CategorizationFit
 from bayes_judgment.bounds.strategies import built_in
@@ -16,6 +18,7 @@ from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.report.sections import Plot
 
 if TYPE_CHECKING:
+    import pymc as pm
     from matplotlib.figure import Figure
 
 
@@ -23,15 +26,36 @@ if TYPE_CHECKING:
 class StrategyFit(BayesFit, CategorizationFit):
     """A posterior over categorization strategies."""
 
+    @cached_property
+    def pymc_model(self) -> "pm.Model":
+        """The generative PyMC model with this fit's likelihood, for PyMC's tools and `idata`."""
+        if "log_prior" not in self.idata:
+            # PyMC would quietly draw the missing variables from their priors.
+            raise DataError(
+                "This fit was saved by version 0.1.0, whose posterior lacks some variables of the "
+                "PyMC model. Fit it again with `fit.model.fit()`."
+            )
+        return self._generative_model()
+
+    @abstractmethod
+    def _generative_model(self) -> "pm.Model": ...
+
+    @property
+    def _has_replays(self) -> bool:
+        return "response" in self.idata.get("posterior_predictive", ())
+
     def plot_learning_curve(self) -> "Figure":
         """Accuracy over trials in each condition, against responses simulated from the posterior.
 
         Without a `category` column, the share of A responses is shown.
         """
-        if "posterior_predictive" not in self.idata:
-            raise DataError("This plot needs predictive draws: fit without predictive=False.")
+        if not self._has_replays:
+            raise DataError(
+                "This plot needs the fit's own predictive draws: fit without predictive=False, and "
+                "do not replace the group `posterior_predictive`."
+            )
         simulated = np.concatenate(self.idata["posterior_predictive"]["response"].to_numpy())
-        return learning_curve(self.model, simulated)
+        return learning_curve(self.study, simulated)
 
     def notes(self) -> list[str]:
         notes = self.model.data_notes()
@@ -48,7 +72,7 @@ class StrategyFit(BayesFit, CategorizationFit):
     def _checks_to_plot(self) -> list[Plot]:
         caption = "The data should mostly lie in the band of responses simulated from the fit."
         plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
-        return [plot] if "posterior_predictive" in self.idata else []
+        return [plot] if self._has_replays else []
 
     def _strategies_in_words(self, priors: Priors) -> str:
         own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]

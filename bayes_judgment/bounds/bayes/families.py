@@ -6,7 +6,7 @@ person's stimuli along the bound's normal, so no result depends on the stimuli's
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -20,7 +20,7 @@ from bayes_judgment.bounds.bayes.likelihood import (
     Probits,
     fill_probits,
 )
-from bayes_judgment.bounds.bayes.priors import KEY_PREFERENCE_SHARE
+from bayes_judgment.bounds.bayes.priors import KEY_PREFERENCE_SHARE, Quantiles
 from bayes_judgment.bounds.strategies import (
     BiasedGuess,
     Conjunction,
@@ -32,9 +32,6 @@ from bayes_judgment.bounds.strategies import (
     Strategy,
 )
 from bayes_judgment.bounds.strategies.base import check_probabilities
-
-#: For each prior by name, the value that a standard normal coordinate stands for.
-type Quantiles = Mapping[str, Callable[[np.ndarray], np.ndarray]]
 
 _SMALLEST_VARIANCE = 1e-2  # in the 0-100 space; keeps collinear stimuli workable
 _SIDES = np.array([1.0, -1.0])

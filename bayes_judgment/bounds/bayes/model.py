@@ -1,102 +1,94 @@
-"""Bayesian DBM: in each block, strategy frequencies that follow the formula."""
+"""Bayesian DBM in PyMC: in each block, strategy frequencies that follow the formula."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
-import xarray as xr
-from scipy.special import softmax
+import pymc as pm
+import pytensor.tensor as pt
 
-from bayes_judgment.bounds.bayes.priors import sum_to_zero_basis
-from bayes_judgment.bounds.model import DBM
+from bayes_judgment.bounds.bayes.choice import contrast_basis, shared_coords, strategy_probabilities
+from bayes_judgment.bounds.bayes.nodes import choose
+from bayes_judgment.bounds.bayes.observed import observe_sessions
+from bayes_judgment.bounds.bayes.responder import Responder, joined_blocks
+from bayes_judgment.bounds.study import CategorizationStudy
+from bayes_judgment.inference.bayes.graphs import Holder, as_constant, as_input, double_precision
 from bayes_judgment.inference.bayes.posterior import contrast_draws
-from bayes_judgment.inference.bayes.target import Block, Target
-from bayes_judgment.inference.compiling import njit
 
 
-class BlockEvidence(NamedTuple):
-    """A row for each person and block."""
-
-    log_evidence: np.ndarray  # (row, strategy)
-    block: np.ndarray
-    design: np.ndarray  # (row, coefficient), without the intercept
-    basis: np.ndarray  # (strategy - 1, strategy)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def kernel(theta: np.ndarray, gradient: np.ndarray, data: BlockEvidence) -> float:
-    """A mixture over strategies. `theta` is (contrast, block), then (contrast, block, effect)."""
-    contrasts, strategies = data.basis.shape
-    effects = data.design.shape[1]
-    blocks = len(theta) // (contrasts * (1 + effects))
-    logits, before, after = np.empty(strategies), np.empty(strategies), np.empty(strategies)
-    value = 0.0
-    for row in range(len(data.block)):
-        for k in range(strategies):
-            logits[k] = 0.0
-        for c in range(contrasts):
-            place = c * blocks + data.block[row]
-            level = theta[place]
-            for e in range(effects):
-                level += theta[contrasts * blocks + place * effects + e] * data.design[row, e]
-            for k in range(strategies):
-                logits[k] += level * data.basis[c, k]
-        prior_total, total, best = 0.0, 0.0, -np.inf
-        for k in range(strategies):
-            best = max(best, data.log_evidence[row, k])
-        for k in range(strategies):
-            before[k] = np.exp(logits[k])
-            after[k] = before[k] * np.exp(data.log_evidence[row, k] - best)
-            prior_total += before[k]
-            total += after[k]
-        value += best + np.log(total / prior_total)
-        for c in range(contrasts):
-            place, slope = c * blocks + data.block[row], 0.0
-            for k in range(strategies):
-                slope += (after[k] / total - before[k] / prior_total) * data.basis[c, k]
-            gradient[place] += slope
-            for e in range(effects):
-                gradient[contrasts * blocks + place * effects + e] += slope * data.design[row, e]
-    return value
-
-
-def dbm_target(
-    model: DBM, log_evidence: np.ndarray, person: np.ndarray, block: np.ndarray
-) -> Target:
-    priors, blocks = model.priors_in_use(), [each.name for each in model.blocks]
-    effects = [f"{name}: {effect}" for name in blocks for effect in model.design.coefficients[1:]]
-    basis = sum_to_zero_basis(log_evidence.shape[1])
-    parts = [Block("log_frequency", priors["frequency"], ("strategy_contrast", "block"))]
-    if effects:
-        parts.append(Block("effect", priors["effect"], ("strategy_contrast", "block_effect")))
-    coords = {"strategy_contrast": range(len(basis)), "block": blocks, "block_effect": effects}
-    design = np.ascontiguousarray(model.design.matrix[person, 1:])
-    return Target(parts, coords, kernel, BlockEvidence(log_evidence, block, design, basis))
-
-
-def coefficients(target: Target, theta: np.ndarray) -> np.ndarray:
-    """(..., block, coefficient, strategy): a design row times these gives log frequencies."""
-    parts = target.split(theta)
-    level = parts["log_frequency"]
-    effects = (
-        parts["effect"].reshape(*level.shape, -1)
-        if "effect" in parts
-        else level[..., None][..., :0]
-    )
-    joined = np.concatenate([level[..., None], effects], axis=-1)
-    return np.moveaxis(joined, -3, -1) @ sum_to_zero_basis(level.shape[-2] + 1)
-
-
-def report(model: DBM, target: Target, theta: np.ndarray) -> xr.Dataset:
-    design, draws = model.design, ("chain", "draw")
-    frequency = softmax(design.grid @ coefficients(target, theta), axis=-1).swapaxes(-1, -2)
-    coords = {
-        "block": target.coords["block"],
-        "strategy": [strategy.name for strategy in model.strategies_for("bayes")],
-        "cell": design.cell_labels,
+@double_precision()
+def frequency_model(study: CategorizationStudy, hold: Holder = as_constant) -> pm.Model:
+    """The group model, down to each person's `strategy_probability` before their responses."""
+    design, priors, basis = study.design, study.priors, contrast_basis(study, hold)
+    coords = shared_coords(study) | {
+        "block": [block.name for block in study.blocks],
+        "contrast": [contrast.label for contrast in design.contrasts],
     }
-    variables = {"frequency": ((*draws, *coords), frequency[..., : len(design.cells)])}
-    if design.contrasts:
-        coords["contrast"] = [contrast.label for contrast in design.contrasts]
-        dims = (*draws, "block", "strategy", "contrast")
-        variables["frequency_effect"] = (dims, contrast_draws(design, frequency))
-    return xr.Dataset(variables, coords)
+    with pm.Model(coords=coords, model=None) as model:
+        dims = ("block", "strategy_contrast")
+        log_frequency = priors["frequency"].variable("log_frequency", dims)
+        effect = None
+        if design.terms:
+            effect = priors["effect"].variable("effect", (*dims, "coefficient"))
+
+        def frequencies(rows: np.ndarray) -> Any:
+            return strategy_probabilities(hold(rows[:, 1:]), log_frequency, effect, basis)
+
+        dims = ("block", "strategy")
+        pm.Deterministic(
+            "strategy_probability", frequencies(design.matrix), dims=("participant", *dims)
+        )
+        on_grid = frequencies(design.grid).transpose(1, 2, 0)
+        pm.Deterministic("frequency", on_grid[..., : len(design.cells)], dims=(*dims, "cell"))
+        if design.contrasts:
+            differences = contrast_draws(design, on_grid)
+            pm.Deterministic("frequency_effect", differences, dims=(*dims, "contrast"))
+    return model
+
+
+def session_log_likelihood(
+    study: CategorizationStudy, probability: Any, log_evidence: np.ndarray
+) -> Any:
+    """(participant,): in each block, a mixture of the strategies' evidence (unit, strategy)."""
+    # A block that someone did not do has an evidence of 1 for every strategy.
+    table = np.zeros((len(study.sessions), len(study.blocks), len(study.strategies)))
+    table[*np.transpose(study.unit_places)] = log_evidence
+    best = table.max(axis=-1)
+    mixture = (probability * as_input(np.exp(table - best[..., None]))).sum(axis=-1)
+    return (pt.log(mixture) + as_input(best)).sum(axis=-1)
+
+
+@double_precision()
+def generative_model(
+    study: CategorizationStudy, log_evidence: Callable[[], np.ndarray]
+) -> pm.Model:
+    """The model that users get. `log_evidence` is called when the likelihood is first needed."""
+    log_evidence = cache(log_evidence)
+
+    @cache
+    def newcomers() -> list[Responder]:
+        return [Responder.new(study, person, block.trials) for person, block in study.units]
+
+    def simulate(rng: np.random.Generator, probability: np.ndarray) -> list[np.ndarray]:
+        strategies = choose(probability[*np.transpose(study.unit_places)], rng)
+        blocks = zip(newcomers(), strategies, strict=True)
+        return joined_blocks(study, [each.keep_to(k[None], rng) for each, k in blocks])
+
+    with frequency_model(study) as model:
+        observe_sessions(
+            study,
+            [model["strategy_probability"]],
+            lambda probability: session_log_likelihood(study, probability, log_evidence()),
+            simulate,
+        )
+    return model
+
+
+@double_precision()
+def sampled_model(study: CategorizationStudy, log_evidence: np.ndarray) -> pm.Model:
+    """The same density without the trials, so that one compilation serves every study."""
+    with frequency_model(study, as_input) as model:
+        probability = model["strategy_probability"]
+        pm.Potential("session", session_log_likelihood(study, probability, log_evidence))
+    return model

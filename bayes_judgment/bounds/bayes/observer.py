@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.families import Quantiles, family_of
+from bayes_judgment.bounds.bayes.families import family_of
 from bayes_judgment.bounds.bayes.memory import scratch
+from bayes_judgment.bounds.bayes.priors import Quantiles, strategy_quantiles
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.study import CategorizationStudy
 
 
 class Observer:
@@ -34,6 +36,13 @@ class Observer:
             family_of(strategy, view[self._answered_row], quantiles)
             for strategy, view in zip(strategies, self._views, strict=True)
         ]
+
+    @classmethod
+    def of(
+        cls, study: CategorizationStudy, person: int, trials: np.ndarray | slice = slice(None)
+    ) -> "Observer":
+        quantiles = strategy_quantiles(study.priors)
+        return cls(study.sessions[person], study.strategies, quantiles, trials)
 
     def emission(self, rows: Sequence[np.ndarray]) -> np.ndarray:
         """(distinct trial, node), and a last row of ones. The thread's next call overwrites it."""

@@ -1,16 +1,15 @@
 """The priors of a strategy's parameters, which DBM and iDBM share, and DBM's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from math import inf
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayes_judgment.inference.bayes.priors import Prior, Priors, PriorSlot
 
-if TYPE_CHECKING:
-    from bayes_judgment.bounds.bayes.families import Quantiles
+#: For each prior by name, the value that a standard normal coordinate stands for.
+type Quantiles = Mapping[str, Callable[[np.ndarray], np.ndarray]]
 
 KEY_PREFERENCE_SHARE = 0.2
 #: A bound must give each response to at least this share of the stimuli.
@@ -46,7 +45,7 @@ DBM_SLOTS = {
 }
 
 
-def strategy_quantiles(priors: Priors) -> "Quantiles":
+def strategy_quantiles(priors: Priors) -> Quantiles:
     """Interpolated, since SciPy's quantile functions would cost more than the likelihoods."""
     return {name: _quantile_function(priors[name]) for name in STRATEGY_SLOTS}
 
@@ -57,10 +56,3 @@ def _quantile_function(prior: Prior) -> Callable[[np.ndarray], np.ndarray]:
 
     values = prior.quantile(ndtr(_COORDINATES))
     return lambda z: np.interp(z, _COORDINATES, values)
-
-
-def sum_to_zero_basis(count: int) -> np.ndarray:
-    """(count - 1, count) orthonormal rows, so that normal priors treat all strategies alike."""
-    from scipy.linalg import helmert
-
-    return np.ascontiguousarray(helmert(count))

@@ -21,6 +21,7 @@ from bayes_judgment.inference.bayes.posterior import (
 from bayes_judgment.report.sections import Plot
 
 if TYPE_CHECKING:
+    import pymc as pm
     from matplotlib.figure import Figure
 
 
@@ -32,6 +33,11 @@ class BayesDBMFit(StrategyFit):
     probability: np.ndarray  # likewise
     median_bounds: np.ndarray  # likewise, x parameters
     best_bounds: np.ndarray  # blocks of all people x draws x the best strategy's parameters
+
+    def _generative_model(self) -> "pm.Model":
+        from bayes_judgment.bounds.bayes.model import generative_model
+
+        return generative_model(self.study, lambda: self.log_evidence)
 
     def models(self) -> pd.DataFrame:
         """A row for each person, block and strategy: its `probability` and its median bound."""

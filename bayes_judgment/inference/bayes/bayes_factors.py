@@ -30,6 +30,9 @@ _GOOD_ENOUGH = 0.06
 _FEW_DRAWS, _MANY_DRAWS = 500, 4000
 _FAR_PAST_BOUNDS = 1e6
 
+#: A free variable's name, perhaps with one place on its first axis.
+type Tested = str | tuple[str, int]
+
 
 def _log_prior_at_zero(space: Space, name: str, null: np.ndarray) -> float:
     """Of `null @ variable`, for orthonormal rows; NaN where Savage-Dickey does not apply."""
@@ -126,15 +129,18 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
     return _bridge(run, slides, terms)
 
 
-def bayes_factor(run: Run, names: Sequence[str], rows: np.ndarray) -> tuple[float, float, bool]:
+def bayes_factor(run: Run, names: Sequence[Tested], rows: np.ndarray) -> tuple[float, float, bool]:
     """BF10 against `rows @ variable = 0` along the last axis of each named variable.
 
     Returns the value, its relative error, and whether it is only a lower bound.
     """
     space, rows = run.density.space, linalg.orth(rows.T).T
     log_prior, parts = 0.0, []
-    for name in names:
-        own = np.kron(np.eye(math.prod(space.shapes[name][:-1])), rows)
+    for tested in names:
+        name, *place = [tested] if isinstance(tested, str) else tested
+        leading = space.shapes[name][:-1]
+        copies = np.eye(math.prod(leading)).reshape(*leading, -1)[*place]
+        own = np.kron(copies.reshape(-1, copies.shape[-1]), rows)
         log_prior += _log_prior_at_zero(space, name, own)
         parts.append(np.zeros((len(own), space.size)))
         parts[-1][:, space.slices[name]] = own
@@ -158,7 +164,7 @@ def evidence_table(records: Sequence[tuple[str, str, str, float, float, bool]]) 
     return pd.DataFrame(records, columns=columns).astype({"bf10": float, "bf10_is_bound": bool})
 
 
-def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[str]]]) -> pd.DataFrame:
+def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[Tested]]]) -> pd.DataFrame:
     """A Bayes factor for each term, and each contrast, of each parameter.
 
     `tests` gives a parameter's design and the variables of its coefficients, intercept apart.

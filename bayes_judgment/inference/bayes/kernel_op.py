@@ -63,4 +63,6 @@ def _call_kernel(op: KernelOp, node: Apply, **_: Any) -> tuple[Any, str]:
         for name, each in zip(names, node.inputs, strict=True)
     ]
     source = f"lambda {', '.join(names)}: kernel({', '.join(arguments)})"
-    return numba_njit(eval(source, {"np": np, "kernel": op.kernel})), op.identity()
+    call = eval(source, {"np": np, "kernel": op.kernel})
+    call.__name__ = op.kernel.__name__  # PyTensor's cache writes source code with this name
+    return numba_njit(call), op.identity()

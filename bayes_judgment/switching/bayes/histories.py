@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_judgment.bounds.bayes.bound_draws import bound_draws, even_draws
+from bayes_judgment.bounds.bayes.responder import Responder
 from bayes_judgment.bounds.strategies import Strategy
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
 from bayes_judgment.switching.bayes.outcomes import history_outcomes
@@ -64,22 +65,18 @@ def retrace(
             bound_draws(evidence.nodes[segments.strategy[rows[0]]], pool.node[rows], weight[rows])
             for rows in members
         ],
-        None if predicted is None else _respond(person, segments, pool.node, chosen[predicted]),
+        None if predicted is None else _replay(person, segments, pool.node, chosen[predicted]),
     )
 
 
-def prior_responses(person: Person, rates: Rates) -> np.ndarray:
-    """(draw, answered trial) of someone new who sees this person's stimuli."""
-    evidence, draws = person.evidence, len(rates.first)
-    segments = simulate_histories(rates, np.full(draws, person.trials), evidence.rng)
-    node = np.empty(len(segments.start), np.int64)
-    for index, nodes in enumerate(evidence.nodes):
-        own = segments.strategy == index
-        node[own] = nodes.draw(int(own.sum()), evidence.rng)
-    return _respond(person, segments, node, np.arange(draws))
+def new_responses(newcomer: Responder, rates: Rates, rng: np.random.Generator) -> np.ndarray:
+    """(draw, answered trial) of someone whose history is drawn anew from each of the `rates`."""
+    draws, trials = len(rates.first), len(newcomer.observer.answered)
+    segments = simulate_histories(rates, np.full(draws, trials), rng)
+    return newcomer.follow(segments.strategy, on_each_trial(segments, np.arange(draws)), rng)
 
 
-def _respond(
+def _replay(
     person: Person, segments: Segments, node: np.ndarray, histories: np.ndarray
 ) -> np.ndarray:
     evidence, observer = person.evidence, person.evidence.observer

@@ -1,16 +1,18 @@
-"""Everyone's log-likelihood and its gradient, from their binned sums over switch points.
+"""Everyone's sum over switch points, from their binned evidence, as one PyTensor Op.
 
 People lie along the last axis of every array, so that each inner loop is a SIMD loop over them.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from pytensor.gradient import grad_undefined
 
+from bayes_judgment.inference.bayes.graphs import as_input
+from bayes_judgment.inference.bayes.kernel_op import KernelOp
 from bayes_judgment.inference.compiling import njit
 from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
-from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 
 # Switches followed within one bin. The linear correction stands in for longer runs.
 _DEPTH = 3
@@ -20,11 +22,10 @@ _LANES = 8
 class BinnedStudy(NamedTuple):
     spans: np.ndarray  # (pair of bins, strategy, person)
     switches: np.ndarray  # (bin, from, to, person)
-    first: np.ndarray  # (strategy, person) posterior of the first strategy at the reference
+    opening: np.ndarray  # (strategy, person) posterior of the first strategy at the reference
     lengths: np.ndarray  # (part, bin, strategy, person)
     reference: np.ndarray  # (2, statistic, person) natural parameters, and exp(-them)
     correction: np.ndarray  # (statistic + 1, person) slopes, then the constant
-    allowed: np.ndarray  # (from, to)
 
     @classmethod
     def of(cls, people: Sequence[BinnedPerson], allowed: np.ndarray) -> "BinnedStudy":
@@ -44,78 +45,79 @@ class BinnedStudy(NamedTuple):
         correction[odds] *= allowed.reshape(-1, 1)
         correction[stay] = 0.0
         both = np.array([reference, np.exp(-reference)])
-        return cls(*chain, both, correction, allowed.astype(float))
+        return cls(*chain, both, correction)
+
+    def log_likelihood(self, first: Any, hazard: Any) -> Any:
+        """(person,) as a PyTensor variable, from each person's `Rates`."""
+        return SumOverSwitches()(first, hazard, *map(as_input, self))[0]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def log_likelihoods(
-    pair: np.ndarray,
-    pull: np.ndarray,
-    first_logits: np.ndarray,
-    study: BinnedStudy,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each person's value, and the gradient of their sum for each of `Rates.from_log_odds`'s terms.
+def sum_over_switches(
+    first: np.ndarray,
+    hazard: np.ndarray,
+    spans: np.ndarray,
+    switches: np.ndarray,
+    opening: np.ndarray,
+    lengths: np.ndarray,
+    reference: np.ndarray,
+    correction: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each person's log-likelihood, and its gradients by `first` and by `hazard`.
 
-    The gradient is the posterior's expected counts minus the counts that the rates lead to expect,
-    as in `Rates.slopes`.
+    Those two have people on their first axis, and the rest are a `BinnedStudy`. The gradients come
+    from the expected counts that the backward pass gives, as in `Rates.scores`.
     """
-    spans, switches, first, lengths, reference, correction, allowed = study
-    people, count = pull.shape
+    people, count = first.shape
     stays, firsts = count * count, count * (count + 1)
     natural, inverse = reference[0], reference[1]
     shift, ratio = np.zeros(natural.shape), np.ones(natural.shape)
-    hazard, opening = np.empty((count, count, people)), np.empty((count, people))
-    stay = np.empty((count, people))
-    pair_odds, pull_odds = np.empty((count, count)), np.empty(count)
-    for j in range(count):
-        for k in range(count):
-            pair_odds[j, k] = np.exp(pair[j, k]) * allowed[j, k]
+    stay = np.ones(first.shape)
     for p in range(people):
-        total = 0.0
-        for k in range(count):
-            pull_odds[k], opening[k, p] = np.exp(pull[p, k]), np.exp(first_logits[p, k])
-            total += opening[k, p]
-        log_total = np.log(total)
         for j in range(count):
-            opening[j, p] /= total
-            shift[firsts + j, p] = first_logits[p, j] - log_total - natural[firsts + j, p]
-            ratio[firsts + j, p] = opening[j, p] * inverse[firsts + j, p]
-            odds = 0.0
             for k in range(count):
-                odds += pair_odds[j, k] * pull_odds[k]
-            levelling = 1 / (1 + odds / MOST_SWITCHING)
-            stay[j, p] = 1 - odds * levelling
-            shift[stays + j, p] = np.log(stay[j, p]) - natural[stays + j, p]
-            against = levelling / stay[j, p]
-            log_against = np.log(against)
+                stay[p, j] -= hazard[p, j, k]
+            shift[stays + j, p] = np.log(stay[p, j]) - natural[stays + j, p]
+            ratio[firsts + j, p] = first[p, j] * inverse[firsts + j, p]
             for k in range(count):
                 index = j * count + k
-                hazard[j, k, p] = pair_odds[j, k] * pull_odds[k] * levelling
-                log_odds = pair[j, k] + pull[p, k] + log_against
-                shift[index, p] = (log_odds - natural[index, p]) * allowed[j, k]
-                ratio[index, p] = pair_odds[j, k] * pull_odds[k] * against * inverse[index, p]
+                ratio[index, p] = hazard[p, j, k] / stay[p, j] * inverse[index, p]
+        for index in range(len(ratio)):
+            if ratio[index, p] > 0 and not stays <= index < firsts:
+                shift[index, p] = np.log(ratio[index, p])
 
-    values, counts = _tilt(ratio, shift[stays:firsts], spans, switches, first, lengths)
+    values, counts = _tilt(ratio, shift[stays:firsts], spans, switches, opening, lengths)
     for index in range(len(counts)):
         for p in range(people):
             values[p] += correction[index, p] * shift[index, p]
             counts[index, p] += correction[index, p]
 
-    d_pair, d_pull, d_first = np.zeros(pair.shape), np.zeros(pull.shape), np.empty(pull.shape)
+    by_first, by_hazard = np.zeros(first.shape), np.zeros(hazard.shape)
     for p in range(people):
         values[p] += correction[-1, p]
         for j in range(count):
-            d_first[p, j] = counts[firsts + j, p] - opening[j, p]
+            if first[p, j] > 0:
+                by_first[p, j] = counts[firsts + j, p] / first[p, j]
             stayed = counts[stays + j, p]
             for k in range(count):
                 stayed -= counts[j * count + k, p]
-            stayed /= stay[j, p]
-            exposure = stayed + (counts[stays + j, p] - stayed) / MOST_SWITCHING
             for k in range(count):
-                excess = counts[j * count + k, p] - exposure * hazard[j, k, p]
-                d_pair[j, k] += excess
-                d_pull[p, k] += excess
-    return values[:people], d_pair, d_pull, d_first
+                if hazard[p, j, k] > 0:
+                    switched = counts[j * count + k, p]
+                    by_hazard[p, j, k] = switched / hazard[p, j, k] - stayed / stay[p, j]
+    return values[:people], by_first, by_hazard
+
+
+class SumOverSwitches(KernelOp):
+    kernel = staticmethod(sum_over_switches)
+    gufunc_signature = (
+        "(p,k),(p,k,k),(a,k,n),(b,k,k,n),(k,n),(c,d,k,n),(e,s,n),(t,n)->(p),(p,k),(p,k,k)"
+    )
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Any]:
+        weight, data = cotangents[0], range(2, len(inputs))
+        slopes = weight[:, None] * outputs[1], weight[:, None, None] * outputs[2]
+        return [*slopes, *(grad_undefined(self, place, inputs[place]) for place in data)]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -124,7 +126,7 @@ def _tilt(
     slope: np.ndarray,
     spans: np.ndarray,
     switches: np.ndarray,
-    first: np.ndarray,
+    opening: np.ndarray,
     lengths: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log mass of the tilted chain, and its expected statistics.
@@ -152,7 +154,7 @@ def _tilt(
     for k in range(count):
         for p in range(people):
             i = k * people + p
-            begun[0, i] = first[k, p] * ratio[firsts + k, p] * survival[HEAD, 0, i]
+            begun[0, i] = opening[k, p] * ratio[firsts + k, p] * survival[HEAD, 0, i]
     for b in range(1, end + 1):
         row = b * (b + 1) // 2
         for earlier in range(b):

@@ -4,10 +4,9 @@ A history's log prior is `natural · statistics`. Both vectors hold, in order, a
 (from, to) switch, one for the trials spent in each strategy, and one for each first strategy.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.nodes import choose
 
@@ -22,30 +21,19 @@ class Rates(NamedTuple):
     first: np.ndarray  # (strategy,) of the first strategy
     hazard: np.ndarray  # (from, to) of starting a new segment, on each trial
 
-    @classmethod
-    def from_log_odds(
-        cls, pair: np.ndarray, pull: np.ndarray, first: np.ndarray, allowed: np.ndarray
-    ) -> "Rates":
-        """Moving from j to k has the chance exp(pair[j, k] + pull[k]), while that is small."""
-        odds = np.exp(pair + pull[..., None, :]) * allowed
-        return cls(
-            softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True) / MOST_SWITCHING)
-        )
-
     @property
     def stay(self) -> np.ndarray:
         return 1.0 - self.hazard.sum(axis=-1)
 
-    def at(self, index: int | np.ndarray) -> "Rates":
+    def at(self, index: Any) -> "Rates":
         return Rates(self.first[index], self.hazard[index])
 
-    def slopes(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From expected statistics to the gradient for the log-odds of switches and of starts."""
+    def scores(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log-likelihood's gradient by log `first` and log `hazard`, from expected counts."""
         counts = statistics.reshape(*self.first.shape[:-1], -1, self.first.shape[-1])
         switches, trials = counts[..., :-2, :], counts[..., -2, :]
-        stayed = (trials - switches.sum(axis=-1)) / self.stay
-        exposure = stayed + (trials - stayed) / MOST_SWITCHING
-        return switches - exposure[..., None] * self.hazard, counts[..., -1, :] - self.first
+        exposure = (trials - switches.sum(axis=-1)) / self.stay
+        return counts[..., -1, :], switches - exposure[..., None] * self.hazard
 
     def natural(self) -> np.ndarray:
         """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""

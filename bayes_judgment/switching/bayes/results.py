@@ -1,6 +1,6 @@
 """The results of `IDBM.fit`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ from bayes_judgment.switching.bayes.timeline import timeline
 from bayes_judgment.switching.plots import outcomes_by_condition
 
 if TYPE_CHECKING:
+    import pymc as pm
     from matplotlib.figure import Figure
 
 
@@ -43,6 +44,14 @@ class BayesIDBMFit(StrategyFit):
     stretches: np.ndarray  # the person and strategy of each reported segment
     start_draws: np.ndarray  # reported segments x draws of the first trial, from 0
     bound_draws: np.ndarray  # reported segments x draws x parameters
+    binned: dict[str, np.ndarray] = field(default_factory=dict)  # the likelihood that was sampled
+
+    def _generative_model(self) -> "pm.Model":
+        from bayes_judgment.switching.bayes.kernel import BinnedStudy
+        from bayes_judgment.switching.bayes.model import allowed_switches, generative_model
+
+        allowed = allowed_switches(self.study, self.options["allow_switches"])
+        return generative_model(self.study, allowed, lambda: BinnedStudy(**self.binned))
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's mean in the population of each cell of the formula."""
@@ -66,8 +75,10 @@ class BayesIDBMFit(StrategyFit):
             draws = dict(zip(outcome_names(self.strategies), by_outcome, strict=True))
         if "rate_effect" in posterior:
             slopes = {"switch_rate": self.pooled("rate_effect")} | {
-                f"switch_to_{name}": self.pooled("destination_effect")[..., place]
-                for place, name in enumerate(self.names)
+                f"switch_to_{name}": np.concatenate(
+                    posterior["destination_effect"].sel(strategy=name).to_numpy()
+                )
+                for name in self.names
             }
             draws |= {
                 n: contrast_draws(design, s @ design.grid[:, 1:].T) for n, s in slopes.items()
