@@ -13,9 +13,12 @@ from scipy import stats
 import bayes_judgment as bj
 from bayes_judgment.bounds.bayes.evidence import Evidence
 from bayes_judgment.bounds.bayes.observer import Observer
-from bayes_judgment.bounds.bayes.priors import strategy_quantiles
+from bayes_judgment.bounds.bayes.predictive import prior_values, reported
+from bayes_judgment.bounds.bayes.responder import Responder
+from bayes_judgment.inference.bayes.graphs import pooled
 from bayes_judgment.switching.bayes.decoding import on_each_trial
-from bayes_judgment.switching.bayes.model import SwitchingModel
+from bayes_judgment.switching.bayes.draws import RateFunction
+from bayes_judgment.switching.bayes.model import REPORTED, allowed_switches
 from bayes_judgment.switching.bayes.rates import simulate_histories
 from tests.benchmarks.idbm_bayes_recovery import COLUMNS, QUIET
 
@@ -29,28 +32,27 @@ SETTINGS = COLUMNS | {
 SHORT = {"chains": 2, "tune": 150, "draws": 200, "cores": 1}
 
 
-def replicate(template, switching, seed):
-    rng, model = np.random.default_rng(seed), switching.model
-    theta = switching.layout.prior_draws(1, rng)
-    parameters, quantiles = switching.parameters(theta), strategy_quantiles(model.priors_in_use())
+def replicate(template, study, rates, seed):
+    rng = np.random.default_rng(seed)
+    values = {name: each[:, :1] for name, each in prior_values(rates.model, rng).items()}
     responses, switches = [], []
-    for index, session in enumerate(model.sessions):
-        observer = Observer(session, model.strategies_for("bayes"), quantiles)
-        evidence = Evidence(observer, rng)
-        rates = switching.person_rates(parameters, index)
-        segments = simulate_histories(rates, np.array([TRIALS]), rng)
-        node = np.array([evidence.nodes[k].draw(1, rng)[0] for k in segments.strategy])
-        row = on_each_trial(segments, np.array([0]))
-        responses.append(observer.respond(evidence.rows, segments.strategy[row], node[row], rng))
-        switches.append(len(node) - 1)
+    for person in range(PEOPLE):
+        segments = simulate_histories(
+            rates.of_person(pooled(values), person), np.array([TRIALS]), rng
+        )
+        newcomer = Responder.from_prior(Evidence(Observer.of(study, person), rng))
+        responses.append(
+            newcomer.follow(segments.strategy, on_each_trial(segments, np.array([0])), rng)
+        )
+        switches.append(len(segments.start) - 1)
     data = template.assign(response=np.where(np.concatenate(responses, axis=None), "A", "B"))
     fit = bj.IDBM(data, **SETTINGS).fit(random_seed=seed, **SHORT, **QUIET)
 
-    truth = {name: v[0, 0].values for name, v in switching.report(theta[None]).items()}
+    truth = {name: v[0, 0].values for name, v in reported(rates.model, values, REPORTED).items()}
     truth["switches"] = np.array(switches)
     places = {
         "rate_effect": (0,),
-        "destination_effect": (0, 2),
+        "destination_effect": (2, 0),
         "first_effect": (0, 0),
         "person_spread": (),
         "switch_log_odds": (4,),
@@ -71,9 +73,10 @@ def main(replications=200):
     template, _ = bj.simulate_categorization(
         plans, participants=PEOPLE // 2, trials=TRIALS, random_seed=0
     )
-    switching = SwitchingModel(bj.IDBM(template, **SETTINGS), allow_switches=True)
+    study = bj.IDBM(template, **SETTINGS).study_for("bayes")
+    rates = RateFunction(study, allowed_switches(study, allow_switches=True))
     seeds = range(9000, 9000 + int(replications))
-    ranks = pd.DataFrame([replicate(template, switching, seed) for seed in seeds])
+    ranks = pd.DataFrame([replicate(template, study, rates, seed) for seed in seeds])
     for name, own in ranks.items():
         counts = np.bincount(own * BINS // 100, minlength=BINS)
         inside = own.between(5, 94).mean()

@@ -35,67 +35,66 @@ def speed():
     print("{:.0f} s, {:.0f} CPU s, {:.2f} GB".format(*measured(FIT)))
 
 
-def default_study():
+def default_group():
     from bayes_judgment.inference.bayes.options import SamplerOptions
-    from bayes_judgment.switching.bayes.model import SwitchingModel
-    from bayes_judgment.switching.bayes.study import FEWEST_BINS, Study
+    from bayes_judgment.inference.bayes.sampling import pilot
+    from bayes_judgment.switching.bayes.group import FEWEST_BINS, GroupEvidence
+    from bayes_judgment.switching.bayes.model import allowed_switches
 
-    switching = SwitchingModel(bj.datasets.get("edmunds2019").model(), allow_switches=True)
+    study = bj.datasets.get("edmunds2019").model().study_for("bayes")
     options = SamplerOptions(random_seed=2, progressbar=False, cores=1, draws=600)
-    return Study(switching, options, 1.0, FEWEST_BINS)
+    group = GroupEvidence(study, allowed_switches(study, allow_switches=True), options)
+    group.settle(lambda model: pilot(model, options), FEWEST_BINS)
+    return group
 
 
-def nodes(study):
+def nodes(group):
     from bayes_judgment.bounds.bayes.evidence import Evidence
     from bayes_judgment.switching.bayes.integration import integrate
 
-    centre, gaps = study.switching.parameters(study.rough).mean(), []
-    for index, person in enumerate(study.people):
-        rates = study.switching.person_rates(centre, index).at(0)
+    centre = {name: each.mean(axis=0, keepdims=True) for name, each in group.rough.items()}
+    gaps = []
+    for index, person in enumerate(group.people):
+        rates = group.rates.of_person(centre, index).at(0)
         dense = Evidence(person.evidence.observer, np.random.default_rng(index), density=8)
         ours, theirs = (integrate(e, rates)[1].log_likelihood for e in (person.evidence, dense))
         gaps.append(ours - theirs)
     print(f"Log evidence less dense: SD {np.std(gaps):.3f}, most {np.abs(gaps).max():.3f}")
 
 
-def binning(study):
+def binning(group):
     """Reweights the sampler's draws by the exact likelihood, in which every trial is a bin."""
-    from bayes_judgment.inference.bayes.sampling import sample
-    from bayes_judgment.switching.bayes.fitting import group_outcomes, retrace_all
-    from bayes_judgment.switching.bayes.kernel import log_likelihoods
+    from bayes_judgment.inference.bayes.graphs import pooled
+    from bayes_judgment.switching.bayes.draws import draw_count, take
+    from bayes_judgment.switching.bayes.fitting import group_outcomes, retrace_all, sample_group
+    from bayes_judgment.switching.bayes.kernel import sum_over_switches
     from bayes_judgment.switching.bayes.rates import Rates
     from bayes_judgment.switching.bayes.recursion import forward_pass
 
-    switching = study.switching
-    run = sample(
-        study.target,
-        lambda _target, theta, _rng: switching.report(theta),
-        study.options,
-        rough=study.rough,
-    )
-    parameters = switching.parameters(np.concatenate(run.theta))
-    people, claimed = retrace_all(study, parameters, np.array([0]))
-    posterior = run.posterior.merge(group_outcomes(study, parameters, people))
-    used = np.arange(REWEIGHTED_DRAWS) * len(parameters.spread) // REWEIGHTED_DRAWS
-    some = parameters.take(used)
-    terms = zip(*some.log_odds(switching.design.matrix), strict=True)
-    gap = -np.array([log_likelihoods(*each, study.target.data[0])[0].sum() for each in terms])
-    for index, person in enumerate(study.people):
-        table, rates = person.evidence.table(), switching.person_rates(some, index)
-        gap += [forward_pass(table, each).log_likelihood for each in map(Rates, *rates)]
+    run = sample_group(group)
+    values = pooled(run.values)
+    people, claimed = retrace_all(group, values, np.array([0]))
+    posterior = run.posterior.merge(group_outcomes(group, values, people))
+    used = np.arange(REWEIGHTED_DRAWS) * draw_count(values) // REWEIGHTED_DRAWS
+    rates = group.rates.of_everyone(take(values, used))
+    binned = [sum_over_switches(*each, *group.binned)[0] for each in zip(*rates, strict=True)]
+    gap = -np.sum(binned, axis=1)
+    for index, person in enumerate(group.people):
+        table, own = person.evidence.table(), rates.at(np.s_[:, index])
+        gap += [forward_pass(table, each).log_likelihood for each in map(Rates, *own)]
     weights = softmax(gap)
-    print(f"{study.bins} bins, claimed error {claimed:.2f}, ESS {1 / (weights @ weights):.0f}")
+    print(f"{group.bins} bins, claimed error {claimed:.2f}, ESS {1 / (weights @ weights):.0f}")
     for name, variable in posterior.items():
         if "participant" not in variable.dims:
-            draws = variable.to_numpy().reshape(len(parameters.spread), -1)
+            draws = variable.to_numpy().reshape(draw_count(values), -1)
             shift = (weights - weights.mean()) @ draws[used] / draws.std(axis=0)
             print(f"{name}: moves by at most {np.nanmax(np.abs(shift)):.2f} posterior SD")
 
 
 def accuracy():
-    study = default_study()
-    nodes(study)
-    binning(study)
+    group = default_group()
+    nodes(group)
+    binning(group)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,9 @@ class RateFunction:
         self._matrix, rows = study.design.matrix, as_input(study.design.matrix[:, 1:])
         self.model = model = switching_model(study, allowed, rows, as_input)
         self._names = [each.name for each in model.free_RVs]
-        self._batch = Batch([rows, *model.free_RVs], [model["start_probability"], model["hazard"]])
+        # A Deterministic is a view of its input, and PyTensor would take that view draw by draw.
+        rates = [model[name].owner.inputs[0] for name in ("start_probability", "hazard")]
+        self._batch = Batch([rows, *model.free_RVs], rates)
         self._lock = threading.Lock()  # a PyTensor function keeps its inputs while it runs
 
     def of_everyone(self, values: Values) -> Rates:

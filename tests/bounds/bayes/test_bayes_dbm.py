@@ -1,15 +1,19 @@
+from pathlib import Path
+
 import arviz as az
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
-from scipy.optimize import approx_fprime
+from scipy.linalg import helmert
 from scipy.special import log_softmax, logsumexp
 
 import bayes_judgment as bj
 from bayes_judgment.bounds.bayes.bound_draws import Bound
-from bayes_judgment.bounds.bayes.model import coefficients, dbm_target, kernel
+from bayes_judgment.bounds.bayes.model import generative_model, sampled_model
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.bounds.strategies import Linear
+from tests.bounds.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
 
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
 
@@ -34,21 +38,44 @@ def fit(model):
     return model.fit(random_seed=1, progressbar=False, cores=1)
 
 
-def test_the_kernel_is_a_mixture_with_the_right_gradient(model):
-    rng = np.random.default_rng(0)
-    person, block = np.repeat(np.arange(16), 2), np.tile([0, 1], 16)
+def test_the_likelihood_is_a_mixture_over_strategies(model):
+    rng, study = np.random.default_rng(0), model.study_for("bayes")
     evidence = rng.normal(-900, 3, (32, 3))
-    target = dbm_target(model, evidence, person, block)
-    theta, gradient = rng.normal(size=target.size), np.zeros(target.size)
+    point = {"log_frequency": rng.normal(size=(2, 2)), "effect": rng.normal(size=(2, 2, 1))}
+    expected = np.zeros(16)
+    for (person, block), own in zip(np.ndindex(16, 2), evidence, strict=True):
+        row = model.design.matrix[person, 1:]
+        contrasts = point["log_frequency"][block] + point["effect"][block] @ row
+        expected[person] += logsumexp(log_softmax(contrasts @ helmert(3)) + own)
+    for built in (sampled_model(study, evidence), generative_model(study, lambda: evidence)):
+        found = built.compile_logp([built["session"]], sum=False, mode="FAST_COMPILE")(point)
+        np.testing.assert_allclose(found[0], expected)
 
-    def plain(theta):
-        logits = np.einsum(
-            "uc,uck->uk", model.design.matrix[person], coefficients(target, theta)[block]
-        )
-        return logsumexp(log_softmax(logits, axis=1) + evidence, axis=1).sum()
 
-    assert kernel(theta, gradient, target.data) == pytest.approx(plain(theta))
-    np.testing.assert_allclose(gradient, approx_fprime(theta, plain, 1e-6), atol=1e-4)
+def test_pymc_and_arviz_work_on_a_loaded_fit(fit, tmp_path):
+    loaded = bj.load(fit.save(tmp_path / "fit.nc"))
+    check_pymc_tools(loaded, "strategy_probability")
+    few = some_draws(fit.idata)
+    stored = few["log_likelihood"]["session"]
+    np.testing.assert_allclose(log_likelihood(loaded.pymc_model, few), stored)
+    # The unfitted model integrates anew, with its own error.
+    np.testing.assert_allclose(log_likelihood(loaded.model.pymc_model, few), stored, atol=0.3)
+
+
+def test_other_responses_are_not_given_the_likelihood_of_the_observed_ones(fit):
+    model = fit.pymc_model
+    other = model.rvs_to_values[model["session"]].data.copy()
+    other[0, 0] = 1 - other[0, 0]
+    changed = pm.observe(model, {"session": other})
+    with pytest.raises(ValueError, match="only for the responses that were observed"):
+        changed.compile_logp(mode="FAST_COMPILE")(model.initial_point())
+
+
+@pytest.mark.parametrize("kind", ["dbm", "idbm"])
+def test_a_fit_without_the_models_variables_is_not_handed_to_pymc(kind):
+    saved = bj.load(Path(__file__).parents[2] / "saved_fits" / f"format1-{kind}-bayes.nc")
+    with pytest.raises(bj.DataError, match="saved by version 0.1.0"):
+        _ = saved.pymc_model
 
 
 def test_each_block_gets_its_strategy_and_bound(fit):

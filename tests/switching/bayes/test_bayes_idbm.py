@@ -1,11 +1,15 @@
 import arviz as az
 import numpy as np
 import pandas as pd
+import pymc as pm
 import pytest
-from scipy.special import ndtr
+import xarray as xr
+from scipy.special import logsumexp, ndtr
 
 import bayes_judgment as bj
-from bayes_judgment.switching.bayes import fitting, study
+from bayes_judgment.inference.bayes import sampling
+from bayes_judgment.switching.bayes import fitting, group
+from tests.bounds.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
 
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
 QUIET = {"random_seed": 1, "progressbar": False, "cores": 1}
@@ -106,6 +110,46 @@ def test_arviz_prefers_switching_to_none(model, fit):
     assert steady.terms()["parameter"].tolist() == ["first_strategy"]
     assert az.compare({"none": steady.idata, "switching": fit.idata}).index[0] == "switching"
     assert fit.idata["log_likelihood"]["session"].dims == ("chain", "draw", "participant")
+    few = some_draws(steady.idata)
+    np.testing.assert_allclose(
+        log_likelihood(steady.pymc_model, few), few["log_likelihood"]["session"]
+    )
+
+
+def test_pymc_and_arviz_work_on_a_loaded_fit(fit, tmp_path):
+    check_pymc_tools(bj.load(fit.save(tmp_path / "fit.nc")), "hazard")
+
+
+def test_the_stored_log_likelihood_is_pymcs_with_the_person_effect_integrated_out(fit):
+    widest = fit.idata["posterior"].to_dataset().isel(chain=[0])
+    draw = int(widest["person_spread"].argmax("draw").item())
+    grid, one = np.linspace(-6, 6, 121), widest.isel(draw=[draw] * 121)
+    one = one.assign_coords(draw=range(121))
+    one["person_effect"] = 0 * one["person_effect"] + one["person_spread"] * grid
+    given = log_likelihood(fit.pymc_model, xr.DataTree.from_dict({"posterior": one}))[0]
+    expected = logsumexp(given.T - grid**2 / 2, axis=1) + np.log(0.1 / np.sqrt(2 * np.pi))
+    np.testing.assert_allclose(fit.idata["log_likelihood"]["session"][0, draw], expected, atol=0.03)
+
+
+def test_the_unfitted_model_has_the_fits_likelihood_without_sampling(model, fit, monkeypatch):
+    monkeypatch.delattr(sampling, "NutpieChains")
+    few = some_draws(fit.idata)
+    found, expected = (log_likelihood(each.pymc_model, few) for each in (model, fit))
+    np.testing.assert_allclose(found, expected, atol=0.25)  # each has its own integration error
+
+
+def test_pymcs_sessions_follow_the_rates(fit):
+    """Everyone guesses at first, and soon takes up a rule on x for good."""
+    hazard = np.zeros((12, 3, 3))
+    hazard[:, 0, 1] = 0.1
+    rates = {"start_probability": np.tile([1.0, 0, 0], (12, 1)), "hazard": hazard}
+    sessions = pm.draw(
+        pm.do(fit.pymc_model, rates)["session"], 40, random_seed=1, mode="FAST_COMPILE"
+    )
+    session = fit.model.sessions[0]
+    late = np.flatnonzero(session.answered)[-100:]
+    with_x = [np.corrcoef(own[late], session.stimuli[late, 0])[0, 1] for own in sessions[:, 0]]
+    assert np.mean(np.abs(with_x)) > 0.5
 
 
 def test_a_loaded_fit_gives_the_same_tables_and_a_report(fit, tmp_path):
@@ -131,6 +175,14 @@ def test_one_person_with_an_own_strategy(simulated):
 
 
 @short_chains
+def test_a_lone_strategy_can_still_change_its_bound():
+    stages = [bj.Stage("1dx", 1, {"criterion": 42}), bj.Stage("1dx", 81, {"criterion": 58})]
+    data, _ = bj.simulate_categorization(stages, participants=2, trials=160, random_seed=5)
+    fit = bj.IDBM(data, strategies=["1dx"], **COLUMNS).fit(**SHORT)
+    assert fit.participants()["sequence"].tolist() == ["1dx > 1dx"] * 2
+
+
+@short_chains
 def test_priors_nodes_and_bins_take_effect(simulated):
     plain = alone(simulated).fit(**SHORT)
     careless = alone(simulated, priors={"lapse": "Uniform(0.3, 0.4)"})
@@ -143,14 +195,14 @@ def test_priors_nodes_and_bins_take_effect(simulated):
 
 @short_chains
 def test_bins_are_added_until_the_measured_error_is_small(simulated, monkeypatch):
-    monkeypatch.setattr(study, "_PILOT_TOLERANCE", np.inf)
+    monkeypatch.setattr(group, "_PILOT_TOLERANCE", np.inf)
     monkeypatch.setattr(fitting, "BINNING_TOLERANCE", 0.0)
     rough = alone(simulated).fit(**SHORT).diagnostics()
     assert not rough["converged"]
     monkeypatch.undo()
-    monkeypatch.setattr(study, "_PILOT_TOLERANCE", rough["binning_error"] / 20)
+    monkeypatch.setattr(group, "_PILOT_TOLERANCE", rough["binning_error"] / 20)
     refined = alone(simulated).fit(**SHORT).diagnostics()
-    assert refined["bins"] > rough["bins"] > study.FEWEST_BINS
+    assert refined["bins"] > rough["bins"] > group.FEWEST_BINS
     assert refined["binning_error"] < rough["binning_error"]
 
 

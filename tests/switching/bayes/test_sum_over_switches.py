@@ -6,14 +6,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.linalg import helmert
 from scipy.optimize import approx_fprime
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
+from scipy.stats import halfnorm, norm
 
+import bayes_judgment as bj
 from bayes_judgment.bounds.bayes.likelihood import NodeTable
+from bayes_judgment.inference.bayes.density import Density
+from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.switching.bayes.binning import bin_person
-from bayes_judgment.switching.bayes.kernel import BinnedStudy, log_likelihoods
-from bayes_judgment.switching.bayes.marginal import session_log_likelihoods
-from bayes_judgment.switching.bayes.model import KernelData, Parameters, kernel
+from bayes_judgment.switching.bayes.kernel import BinnedStudy, sum_over_switches
+from bayes_judgment.switching.bayes.marginal import integrate_person_effects
+from bayes_judgment.switching.bayes.model import sampled_model
 from bayes_judgment.switching.bayes.person import Person
 from bayes_judgment.switching.bayes.rates import Rates, simulate_histories
 from bayes_judgment.switching.bayes.recursion import (
@@ -36,8 +41,19 @@ def log_odds(rng, people=1, level=-2.0, spread=0.7):
     return rng.normal(level, spread, (3, 3)), *rng.normal(0, spread, (2, people, 3))
 
 
+def everyones_rates(terms):
+    """The equations of the docs, written apart from the model."""
+    pair, shift, first = terms
+    odds = np.exp(pair + shift[:, None, :]) * ALLOWED
+    return Rates(softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True) / 0.1))
+
+
 def rates_of(terms, person=0):
-    return Rates.from_log_odds(*terms, ALLOWED).at(person)
+    return everyones_rates(terms).at(person)
+
+
+def log_likelihoods(terms, study):
+    return sum_over_switches(*everyones_rates(terms), *study)
 
 
 def every_history(table, rates):
@@ -77,7 +93,7 @@ def test_the_likelihood_equals_enumeration_of_every_segmentation():
     tables = [node_table(trials, rng) for trials in (1, 2, 4, 6)]
     study, terms = binned_study(tables, log_odds(rng, 4), bins=5), log_odds(rng, 4)
     for person, (table, value) in enumerate(
-        zip(tables, log_likelihoods(*terms, study)[0], strict=True)
+        zip(tables, log_likelihoods(terms, study)[0], strict=True)
     ):
         rates = rates_of(terms, person)
         expected = np.log(sum(every_history(table, rates).values()))
@@ -85,17 +101,52 @@ def test_the_likelihood_equals_enumeration_of_every_segmentation():
         assert value == pytest.approx(expected, abs=1e-5)
 
 
+def three_people():
+    plans = dict.fromkeys("abc", [bj.Stage("1dx")])
+    data, _ = bj.simulate_categorization(plans, participants=1, trials=10, random_seed=0)
+    columns = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
+    model = bj.IDBM(data, switching="condition", strategies=["guess", "1dx", "glc"], **columns)
+    return model.study_for("bayes")
+
+
+def test_the_sampled_density_is_the_priors_times_the_enumerated_likelihood():
+    rng, study = np.random.default_rng(7), three_people()
+    tables = [node_table(trials, rng) for trials in (5, 2, 4)]
+    density = Density(sampled_model(study, ALLOWED, binned_study(tables, log_odds(rng, 3), 4)))
+    position = rng.normal(0, 0.5, density.space.size)
+    position[density.space.slices["switch_log_odds"]] -= 3
+    at = SimpleNamespace(**density.space.values(position))
+
+    rows, pair = study.design.matrix[:, 1:], np.zeros((3, 3))
+    pair[ALLOWED] = at.switch_log_odds
+    shift = at.person_effect[:, None] + rows @ (at.rate_effect + at.destination_effect).T
+    first = (at.first_strategy + rows @ at.first_effect_contrast.T) @ helmert(3)
+    rates = everyones_rates((pair, shift, first))
+    terms = [
+        *(np.log(sum(every_history(own, rates.at(p)).values())) for p, own in enumerate(tables)),
+        norm.logpdf(at.switch_log_odds, -7.5, 1.5),
+        norm.logpdf(at.rate_effect, 0, 0.5),
+        norm.logpdf(at.destination_effect, 0, 0.75),
+        norm.logpdf(at.first_strategy, 0, 2),
+        norm.logpdf(at.first_effect_contrast, 0, 1),
+        # The sampler moves the spread's logarithm, and the person effects in units of the spread.
+        halfnorm.logpdf(at.person_spread, 0, 0.75) + np.log(at.person_spread),
+        norm.logpdf(at.person_effect / at.person_spread),
+    ]
+    assert density(position[None])[0] == pytest.approx(sum(map(np.sum, terms)), abs=1e-4)
+
+
 @pytest.mark.parametrize("bins", [1, 4, 29])
 def test_the_gradient_equals_finite_differences(bins):
     rng = np.random.default_rng(bins)
-    study = binned_study([node_table(n, rng) for n in (30, 12, 25)], log_odds(rng, 3), bins)
-    data = KernelData(study, rng.normal(size=(3, 2)), rng.normal(size=(2, 3)))
-    theta = rng.normal(0, 0.4, 2 + 4 + 8 + 1 + 3 + 2 + 6)
-    theta[6:14] -= 2
-    gradient = np.zeros(len(theta))
-    kernel(theta, gradient, data)
-    expected = approx_fprime(theta, lambda at: kernel(at, np.zeros(len(at)), data), 1e-6)
-    np.testing.assert_allclose(gradient, expected, atol=2e-4)
+    binned = binned_study([node_table(n, rng) for n in (30, 12, 25)], log_odds(rng, 3), bins)
+    density = Density(sampled_model(three_people(), ALLOWED, binned))
+    position = rng.normal(0, 0.4, density.space.size)
+    position[density.space.slices["switch_log_odds"]] -= 2
+    log_density = density.for_one_thread(Warp.none())
+    expected = approx_fprime(position, log_density, 1e-6)
+    log_density(position)
+    np.testing.assert_allclose(log_density.gradient, expected, atol=2e-4)
 
 
 def test_expected_statistics_are_the_exact_gradient():
@@ -104,9 +155,9 @@ def test_expected_statistics_are_the_exact_gradient():
     rates = rates_of(terms)
     forward = forward_pass(table, rates)
     counts = expected_statistics(rates, forward, backward_pass(table, rates, forward))
-    _, pair, _, first = log_likelihoods(*terms, binned_study([table], log_odds(rng), bins=6))
-    np.testing.assert_allclose(rates.slopes(counts)[0], pair, atol=1e-5)
-    np.testing.assert_allclose(rates.slopes(counts)[1], first[0], atol=1e-5)
+    _, *slopes = log_likelihoods(terms, binned_study([table], log_odds(rng), bins=6))
+    for score, rate, slope in zip(rates.scores(counts), rates, slopes, strict=True):
+        np.testing.assert_allclose(score, rate * slope[0], atol=1e-5)
 
 
 def test_bins_are_exact_at_the_reference_and_more_of_them_cut_the_error():
@@ -115,7 +166,7 @@ def test_bins_are_exact_at_the_reference_and_more_of_them_cut_the_error():
     far = reference[0] + rng.normal(0.5, 0.7, (3, 3)), *reference[1:]
 
     def error(terms, bins):
-        value = log_likelihoods(*terms, binned_study([table], reference, bins))[0][0]
+        value = log_likelihoods(terms, binned_study([table], reference, bins))[0][0]
         return abs(value - forward_pass(table, rates_of(terms)).log_likelihood)
 
     assert error(reference, 4) < 1e-6
@@ -129,7 +180,7 @@ def test_binning_does_not_reward_wild_rates():
     for source, destination in np.argwhere(ALLOWED):
         pair = reference[0].copy()
         pair[source, destination] = 4.0
-        value, *slopes = log_likelihoods(pair, *reference[1:], study)
+        value, *slopes = log_likelihoods((pair, *reference[1:]), study)
         gain = value[0] - forward_pass(table, rates_of((pair, *reference[1:]))).log_likelihood
         assert gain < 3  # the default prior charges 29 for such a rate
         assert all(np.isfinite(slope).all() for slope in slopes)
@@ -161,7 +212,7 @@ def test_a_pool_drawn_under_some_rates_is_reweighted_to_others():
     table = node_table(4, rng)
 
     evidence = SimpleNamespace(observer=table, table=lambda: table, rng=rng)
-    drawn, wanted = (Rates.from_log_odds(*log_odds(rng, 4, spread=0.4), ALLOWED) for _ in range(2))
+    drawn, wanted = (everyones_rates(log_odds(rng, 4, spread=0.4)) for _ in range(2))
     pool = Person(evidence).pool(drawn, 8000)
     _, probability = pool.reweight(wanted.at(np.zeros(4, int)), rng)
     assert_distribution(as_keys(pool.segments), probability, every_history(table, wanted.at(0)))
@@ -178,10 +229,11 @@ def test_person_effects_are_integrated_out(spread):
     ]
     joint = np.array([each.log_likelihood for each in values]) - grid**2 / 2
     expected = logsumexp(joint) + np.log(0.05 / np.sqrt(2 * np.pi))
-    near = np.array([[grid[joint.argmax()] + 0.4]])
-    none = np.zeros((1, 0)), np.zeros((1, 0, 3))
-    parameters = Parameters(
-        terms[0][None], np.array([spread]), near, *none, terms[2][None], ALLOWED
-    )
-    found = session_log_likelihoods(binned_study([table], terms, 59), parameters, np.ones((1, 1)))
+    study = binned_study([table], terms, 59)
+
+    def given(effects):
+        return log_likelihoods((terms[0], np.tile(effects, 3), terms[2]), study)[0][None]
+
+    drawn = spread * np.array([[grid[joint.argmax()] + 0.4]])
+    found = integrate_person_effects(given, drawn, np.array([spread]))
     assert found[0, 0] == pytest.approx(expected, abs=0.03)
