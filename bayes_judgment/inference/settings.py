@@ -33,18 +33,21 @@ def name_of(own: Any) -> str:
     return str(getattr(own, "name", type(own).__name__))
 
 
-def with_own_objects(value: Any, own: Mapping[str, Any]) -> Any:
+def with_own_objects(value: Any, own: Mapping[str, Any], argument: str = "") -> Any:
     """Undo `plain`, taking users' own objects from `own` by name."""
     if isinstance(value, list):
-        return [with_own_objects(each, own) for each in value]
+        return [with_own_objects(each, own, argument) for each in value]
     if not isinstance(value, dict):
         return value
     if _OWN_OBJECT not in value:
-        return {key: with_own_objects(each, own) for key, each in value.items()}
+        return {key: with_own_objects(each, own, argument or key) for key, each in value.items()}
     if value[_OWN_OBJECT] not in own:
+        kind, keyword = (
+            ("process", "processes") if argument == "process" else ("strategy", "strategies")
+        )
         raise DataError(
-            f"This fit used a strategy of your own, {value[_OWN_OBJECT]!r}. A saved fit holds no "
-            "code, so pass it again: load(path, strategies=[...])."
+            f"This fit used a {kind} of your own, {value[_OWN_OBJECT]!r}. A saved fit holds no "
+            f"code, so pass it again: load(path, {keyword}=[...])."
         )
     return own[value[_OWN_OBJECT]]
 

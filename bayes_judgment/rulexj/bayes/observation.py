@@ -1,4 +1,4 @@
-"""From a process's expectation to the judgment that is recorded: its likelihood, and draws of it."""
+"""From a process's expectation to the recorded judgment: its likelihood, and draws of it."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -51,7 +51,9 @@ class Observation:
         if terms.recall is None:
             return value
         recall = terms.recall * ~pt.isnan(terms.trained)
-        return _log_mixture([(recall, self._recalled(judgment, terms.trained)), (1 - recall, value)])
+        return _log_mixture(
+            [(recall, self._recalled(judgment, terms.trained)), (1 - recall, value)]
+        )
 
     def draw(self, terms: TrialTerms) -> Any:
         """Judgments as they would be recorded: in the data's steps, and within the scale."""

@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from bayes_judgment.data import DataError, listing
+from bayes_judgment.data.copies import copy_notes
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.prediction import Floats
 from bayes_judgment.rulexj.variant import Variant
 
 MAX_COMPARISONS = 20_000_000
+_FEWEST_SLIPS = 5
 
 
 def dependent_cues(probes: Floats, names: list[str]) -> str | None:
@@ -29,7 +31,9 @@ def check_study(study: Study, variant: Variant, judgment: str) -> None:
     """Raise a DataError that names the first column or person that stands in the way."""
     if not np.ptp(study.trial_judgment):
         raise DataError(f"Every judgment in column {judgment!r} is {study.trial_judgment[0]:g}.")
-    needed = {"rule": len(study.cues) + 1, "exemplar": 2}.get(variant.process, len(study.cues) + 3)
+    needed = {"rule": len(study.cues) + 1, "exemplar": 2}.get(
+        variant.process.name, len(study.cues) + 3
+    )
     probes = study.probes
     problem = dependent_cues(probes, study.cues)
     if problem and (len(probes) >= needed or "never" in problem):
@@ -67,7 +71,7 @@ def check_study(study: Study, variant: Variant, judgment: str) -> None:
             f"{comparisons.max():,}, past the limit of {MAX_COMPARISONS:,}."
         )
     for place, exemplars in enumerate(study.exemplar_sets):
-        if variant.process != "rule" and not np.ptp(exemplars.criterion):
+        if variant.process.name != "rule" and not np.ptp(exemplars.criterion):
             raise DataError(
                 f"All exemplars of {study.unit_name(int((study.unit_set == place).argmax()))} "
                 f"have the criterion value {exemplars.criterion[0]:g}. At least two must differ."
@@ -100,4 +104,35 @@ def study_notes(study: Study) -> list[str]:
             f"{shown}. List codes for no response in `missing`; for typing slips, see "
             "noise='student'."
         )
-    return notes
+    return notes + _copy_notes(study)
+
+
+def _copy_notes(study: Study) -> list[str]:
+    probe = study.pattern_probe[study.trial_pattern]
+    person = study.unit_person[study.trial_unit]
+    order = np.lexsort((study.trial_judgment, probe, person))
+    rows = np.split(order, np.cumsum(np.bincount(person))[:-1])
+    records = [np.column_stack([probe[own], study.trial_judgment[own]]) for own in rows]
+    return copy_notes(study.ids, records, lambda place: _is_erratic(study, rows[place]))
+
+
+def _is_erratic(study: Study, trials: np.ndarray) -> bool:
+    """Whether several judgments are slips, which no rule shared by two people would give."""
+    probe, judgments = (
+        study.pattern_probe[study.trial_pattern[trials]],
+        study.trial_judgment[trials],
+    )
+    distinct = len(np.unique(probe))
+    if len(np.unique(np.column_stack([probe, judgments]), axis=0)) - distinct >= _FEWEST_SLIPS:
+        return True
+    if len(trials) >= 2 * distinct:  # repeated and hardly ever changed
+        return False
+    cues = study.probes[probe]
+    terms = np.column_stack([np.ones(len(cues)), cues])
+    first, second = np.triu_indices(cues.shape[1], 1)
+    if terms.shape[1] + len(first) + _FEWEST_SLIPS <= distinct:
+        terms = np.column_stack([terms, cues[:, first] * cues[:, second]])
+    residuals = judgments - terms @ np.linalg.lstsq(terms, judgments)[0]
+    is_slip = np.abs(residuals) > study.step / 2 + 1e-6 * np.ptp(study.trial_judgment)
+    is_slip &= judgments != study.trial_criterion[trials]
+    return bool(is_slip.sum() >= _FEWEST_SLIPS)
