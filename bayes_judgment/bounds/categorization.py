@@ -23,6 +23,7 @@ from bayes_judgment.bounds.sessions import (
 )
 from bayes_judgment.bounds.strategies import Strategy
 from bayes_judgment.bounds.strategies.choice import choose_strategies
+from bayes_judgment.bounds.study import CategorizationStudy
 from bayes_judgment.data import (
     LIMITS,
     DataError,
@@ -171,6 +172,11 @@ class CategorizationModel(Model):
     def strategies_for(self, method: str) -> list[Strategy]:
         """The strategies that ``fit`` ("bayes") or ``fit_mle`` ("mle") compares."""
         return self._chosen or self._default_strategies(method)
+
+    def study_for(self, method: str) -> CategorizationStudy:
+        """All that this method of fitting is told."""
+        strategies = self.strategies_for(method)
+        return CategorizationStudy(self.sessions, self.design, strategies, self.priors_in_use())
 
     @abstractmethod
     def _default_strategies(self, method: str) -> list[Strategy]:

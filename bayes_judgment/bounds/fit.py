@@ -8,6 +8,7 @@ import pandas as pd
 from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.study import CategorizationStudy
 from bayes_judgment.data import as_list
 from bayes_judgment.inference.columns import leading, marked
 from bayes_judgment.inference.fit import Fit
@@ -25,14 +26,19 @@ class CategorizationFit(Fit):
     model: CategorizationModel
 
     @cached_property
+    def study(self) -> CategorizationStudy:
+        """What the method of fitting was told."""
+        return self.model.study_for(self.method)
+
+    @property
     def strategies(self) -> list[Strategy]:
         """The strategies that were compared."""
-        return self.model.strategies_for(self.method)
+        return self.study.strategies
 
     @property
     def names(self) -> list[str]:
         """The names of `strategies`."""
-        return [strategy.name for strategy in self.strategies]
+        return self.study.strategy_names
 
     @cached_property
     def _labels(self) -> pd.DataFrame:

@@ -5,11 +5,8 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
-import pandas as pd
-
 from bayes_judgment.bounds.bayes.priors import DBM_SLOTS, STRATEGY_SLOTS
 from bayes_judgment.bounds.categorization import CategorizationModel
-from bayes_judgment.bounds.sessions import Block
 from bayes_judgment.bounds.strategies import Strategy, default_strategies
 from bayes_judgment.bounds.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
@@ -19,6 +16,8 @@ from bayes_judgment.inference.fit import Fit
 from bayes_judgment.report.sections import Facts
 
 if TYPE_CHECKING:
+    import pymc as pm
+
     from bayes_judgment.bounds.bayes.results import BayesDBMFit
     from bayes_judgment.bounds.classical.results import DBMFit
 
@@ -91,8 +90,13 @@ class DBM(CategorizationModel):
             **options: ``nodes`` multiplies the integration nodes. The rest go to the sampler.
         """
         from bayes_judgment.bounds.bayes.fitting import fit_dbm
+        from bayes_judgment.bounds.bayes.results import BayesDBMFit
 
-        return fit_dbm(self, random_seed=random_seed, **options)
+        fit = BayesDBMFit(
+            self, **fit_dbm(self.study_for("bayes"), random_seed=random_seed, **options)
+        )
+        fit.warn_unless_converged()
+        return fit
 
     def fit_mle(
         self,
@@ -113,46 +117,18 @@ class DBM(CategorizationModel):
             progressbar: Whether to show progress.
         """
         from bayes_judgment.bounds.classical.estimation import fit_blocks
+        from bayes_judgment.bounds.classical.results import DBMFit
 
-        return fit_blocks(self, z_limit, rescale, cores, progressbar)
-
-    @property
-    def pymc_model(self) -> Any:
-        """The PyMC model behind :meth:`fit`."""
-        from bayes_judgment.bounds.bayes.fitting import dbm_pymc_model
-
-        return dbm_pymc_model(self)
-
-    @cached_property
-    def blocks(self) -> list[Block]:
-        """One example of each block that anyone did: by level or number, or as first met."""
-        blocks = list(
-            {block.name: block for each in self.sessions for block in each.blocks}.values()
+        return DBMFit(
+            self, **fit_blocks(self.study_for("mle"), z_limit, rescale, cores, progressbar)
         )
-        table = self.trials.table
-        stated = {
-            column: list(pd.Categorical(table.factor(column)).categories)
-            for column in blocks[0].label
-            if column in table.levels and not isinstance(self.arguments["block"], Integral | None)
-        }
-        if any(isinstance(v, str) and c not in stated for c, v in blocks[0].label.items()):
-            return blocks
-
-        def place(block: Block) -> list[int]:
-            return [stated[c].index(str(v)) if c in stated else v for c, v in block.label.items()]
-
-        return sorted(blocks, key=place)
 
     @cached_property
-    def units(self) -> list[tuple[int, Block]]:
-        """Every block that was done, with its person's place in `sessions`."""
-        return [(i, block) for i, each in enumerate(self.sessions) for block in each.blocks]
+    def pymc_model(self) -> "pm.Model":
+        """The generative PyMC model. It integrates the bounds when its likelihood is first used."""
+        from bayes_judgment.bounds.bayes.fitting import unfitted_model
 
-    @property
-    def block_axis(self) -> tuple[str, list[str]]:
-        """The label and the ticks of a plot's axis over `blocks`."""
-        ticks = [", ".join(map(str, block.label.values())) for block in self.blocks]
-        return ", ".join(self.blocks[0].label), ticks
+        return unfitted_model(self.study_for("bayes"))
 
     def _advice_if_within(self, column: str) -> str:
         block = self.arguments["block"]
@@ -169,7 +145,7 @@ class DBM(CategorizationModel):
         return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
 
     def describe(self) -> Facts:
-        sizes = [len(block.trials) for _, block in self.units]
+        sizes = [len(block.trials) for _, block in self.study_for("mle").units]
         each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
         return blocks | super().describe()

@@ -8,14 +8,13 @@ import numpy as np
 from bayes_judgment.bounds.scale import Scale
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import Conjunction, Disjunction, OneDimensional, Strategy
+from bayes_judgment.bounds.study import CategorizationStudy
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.report.style import GREY, colour, literal, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from bayes_judgment.bounds.categorization import CategorizationModel
 
 # A built-in strategy has the same colour in every plot.
 _USUAL_COLOURS = {
@@ -121,7 +120,7 @@ def decision_spaces(panels: Sequence[Panel]) -> "Figure":
 
 
 def strategy_map(
-    model: "CategorizationModel",
+    study: CategorizationStudy,
     chosen: Sequence[np.ndarray],
     names: Sequence[str],
     xlabel: str,
@@ -136,7 +135,7 @@ def strategy_map(
     """
     from matplotlib.colors import to_rgba_array
 
-    design, width = model.design, max(map(len, chosen))
+    design, width = study.design, max(map(len, chosen))
     palette = np.vstack([to_rgba_array(list(strategy_colours(names).values())), np.zeros(4)])
     cells, sizes = np.unique(design.unit_cell, return_counts=True)
     height = min(0.15 * len(chosen), 12) + 0.45 * len(cells) + 1.1
@@ -154,7 +153,7 @@ def strategy_map(
         extent = (0.5, width + 0.5, len(people) - 0.5, -0.5)
         each.imshow(image, aspect="auto", interpolation="nearest", extent=extent)
         if len(chosen) <= _MOST_NAMED_ROWS:
-            ids = [literal(model.trials.ids[person]) for person in people]
+            ids = [literal(study.participants[person]) for person in people]
             each.set_yticks(range(len(people)), ids, fontsize="x-small")
             each.hlines(np.arange(0.5, len(people) - 1), 0.5, width + 0.5, "white", linewidth=0.6)
         else:

@@ -18,7 +18,7 @@ class CategorizationStudy:
     strategies: list[Strategy]
     priors: Priors
 
-    @property
+    @cached_property
     def participants(self) -> list[str]:
         return [session.participant for session in self.sessions]
 

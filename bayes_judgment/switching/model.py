@@ -1,6 +1,7 @@
 """Iterative decision bound modeling (iDBM): each person's strategies, and when they changed."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from bayes_judgment.bounds.bayes.priors import STRATEGY_SLOTS
@@ -15,6 +16,8 @@ from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
 from bayes_judgment.switching.classical.search import SearchSettings
 
 if TYPE_CHECKING:
+    import pymc as pm
+
     from bayes_judgment.switching.bayes.results import BayesIDBMFit
     from bayes_judgment.switching.classical.results import IDBMFit
 
@@ -86,8 +89,13 @@ class IDBM(CategorizationModel):
                 switch points. The rest go to the sampler.
         """
         from bayes_judgment.switching.bayes.fitting import fit_idbm
+        from bayes_judgment.switching.bayes.results import BayesIDBMFit
 
-        return fit_idbm(self, random_seed=random_seed, **options)
+        fit = BayesIDBMFit(
+            self, **fit_idbm(self.study_for("bayes"), random_seed=random_seed, **options)
+        )
+        fit.warn_unless_converged()
+        return fit
 
     def fit_mle(
         self,
@@ -110,17 +118,17 @@ class IDBM(CategorizationModel):
             progressbar: Whether to show progress.
         """
         from bayes_judgment.switching.classical.estimation import fit_sessions
+        from bayes_judgment.switching.classical.results import IDBMFit
 
-        return fit_sessions(
-            self, SearchSettings(window, run, variance, shortest), cores, progressbar
-        )
+        settings = SearchSettings(window, run, variance, shortest)
+        return IDBMFit(self, **fit_sessions(self.study_for("mle"), settings, cores, progressbar))
 
-    @property
-    def pymc_model(self) -> Any:
-        """The PyMC model behind :meth:`fit`."""
-        from bayes_judgment.switching.bayes.fitting import idbm_pymc_model
+    @cached_property
+    def pymc_model(self) -> "pm.Model":
+        """The generative PyMC model. It integrates the bounds when its likelihood is first used."""
+        from bayes_judgment.switching.bayes.fitting import unfitted_model
 
-        return idbm_pymc_model(self)
+        return unfitted_model(self.study_for("bayes"))
 
     def _advice_if_within(self, column: str) -> str:
         level = self.trials.table.text(column)[0]

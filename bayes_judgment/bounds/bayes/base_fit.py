@@ -42,7 +42,10 @@ class StrategyFit(BayesFit, CategorizationFit):
 
     @property
     def _has_replays(self) -> bool:
-        return "response" in self.idata.get("posterior_predictive", ())
+        return (
+            "posterior_predictive" in self.idata
+            and "response" in self.idata["posterior_predictive"]
+        )
 
     def plot_learning_curve(self) -> "Figure":
         """Accuracy over trials in each condition, against responses simulated from the posterior.

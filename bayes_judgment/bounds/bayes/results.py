@@ -54,7 +54,7 @@ class BayesDBMFit(StrategyFit):
     def bounds(self, level: float = 0.95) -> pd.DataFrame:
         """The posterior of each parameter of each block's most probable strategy."""
         rows, taken = [], list(self._models)[: list(self._models).index("bound") + 1]
-        for unit, (person, block) in enumerate(self.model.units):
+        for unit, (person, block) in enumerate(self.study.units):
             bound = self._bound(unit, self.probability[unit].argmax())
             where = self._people[person] | self._block_label(block) | {"model": bound.strategy.name}
             rows += [where | row for row in bound.intervals(level, taken)]
@@ -75,7 +75,7 @@ class BayesDBMFit(StrategyFit):
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Differences between those frequencies. The Bayes factors are in `terms`."""
         design, none, by_block = self.model.design, self.evidence[:0], []
-        shape = (1, len(self.model.blocks), len(self.names), 0)
+        shape = (1, len(self.study.blocks), len(self.names), 0)
         draws = self.pooled("frequency_effect") if design.contrasts else np.empty(shape)
         for block, own in enumerate(draws.swapaxes(0, 1)):
             known = self._estimable(block, design.grid)
@@ -88,11 +88,11 @@ class BayesDBMFit(StrategyFit):
 
     def terms(self) -> pd.DataFrame:
         """For each block, a Bayes factor against a term leaving every frequency as it is."""
-        return self._stacked([[self._terms_of(block)] for block in range(len(self.model.blocks))])
+        return self._stacked([[self._terms_of(block)] for block in range(len(self.study.blocks))])
 
     def _terms_of(self, block: int) -> pd.DataFrame:
         design, table = self.model.design, terms_table(self.evidence)
-        table = table[table["parameter"] == self.model.blocks[block].name]
+        table = table[table["parameter"] == self.study.blocks[block].name]
         known = self._estimable(block, np.eye(len(design.coefficients)))
         tested = np.array([known[design.terms[term]].all() for term in table["term"]], bool)
         blanked = {name: table[name].where(tested) for name in ("bf10", "bf10_error")}
@@ -103,8 +103,8 @@ class BayesDBMFit(StrategyFit):
     @cached_property
     def _present(self) -> list[list[int]]:
         """For each block, the people who did it."""
-        people: dict[str, list[int]] = {block.name: [] for block in self.model.blocks}
-        for person, block in self.model.units:
+        people: dict[str, list[int]] = {block.name: [] for block in self.study.blocks}
+        for person, block in self.study.units:
             people[block.name].append(person)
         return list(people.values())
 
@@ -124,13 +124,13 @@ class BayesDBMFit(StrategyFit):
         parts = [
             pd.concat(tables).assign(**label)[[*label, *tables[0]]]
             for label, tables in zip(
-                map(self._block_label, self.model.blocks), by_block, strict=True
+                map(self._block_label, self.study.blocks), by_block, strict=True
             )
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
 
     def _bound(self, unit: int, place: Any) -> Bound:
-        person, block = self.model.units[unit]
+        person, block = self.study.units[unit]
         is_best = place == self.probability[unit].argmax()
         draws = self.best_bounds[unit] if is_best else self.median_bounds[unit, place][None]
         return Bound(self.strategies[place], draws, self.model.sessions[person].scale(block.trials))
@@ -151,32 +151,30 @@ class BayesDBMFit(StrategyFit):
                     **self.model.sessions[person].accuracy(block.trials),
                 }
             )
-            for unit, (person, block) in enumerate(self.model.units)
+            for unit, (person, block) in enumerate(self.study.units)
             for place, strategy in enumerate(self.strategies)
         )
 
     def plot_strategies(self) -> "Figure":
         """A map of each person's most probable strategy in each block, paler where it is unsure."""
-        column = {block.name: place for place, block in enumerate(self.model.blocks)}
-        chosen = np.full((len(self.model.sessions), len(column)), -1)
+        places = tuple(np.transpose(self.study.unit_places))
+        chosen = np.full((len(self.study.sessions), len(self.study.blocks)), -1)
         certainty = np.zeros(chosen.shape)
-        for (person, block), own in zip(self.model.units, self.probability, strict=True):
-            chosen[person, column[block.name]] = own.argmax()
-            certainty[person, column[block.name]] = own.max()
-        label, ticks = self.model.block_axis
-        return plots.strategy_map(self.model, [*chosen], self.names, label, ticks, [*certainty])
+        chosen[places], certainty[places] = self.probability.argmax(1), self.probability.max(1)
+        label, ticks = self.study.block_axis
+        return plots.strategy_map(self.study, [*chosen], self.names, label, ticks, [*certainty])
 
     def plot_shares(self) -> "Figure":
         """Each strategy's frequency with its 95% interval, by block and condition."""
         return frequency_plot(
-            self.model.design, self._frequency, self.names, *self.model.block_axis
+            self.model.design, self._frequency, self.names, *self.study.block_axis
         )
 
     def plot_decision_space(self, participant: Any) -> "Figure":
         """A person's responses in each block, with the most probable strategy's median bound."""
         person, panels = self.model.person(participant), []
         session = self.model.sessions[person]
-        for unit, (who, block) in enumerate(self.model.units):
+        for unit, (who, block) in enumerate(self.study.units):
             if who == person:
                 bound = self._bound(unit, self.probability[unit].argmax())
                 title = f"{session.participant}, {block.name}\n{bound.strategy.name}"
@@ -186,8 +184,8 @@ class BayesDBMFit(StrategyFit):
         return plots.decision_spaces(panels)
 
     def answer(self) -> list[str]:
-        design, last = self.model.design, self.model.blocks[-1]
-        when = f" in {last.name}" if len(self.model.blocks) > 1 else ""
+        design, last = self.model.design, self.study.blocks[-1]
+        when = f" in {last.name}" if len(self.study.blocks) > 1 else ""
         sentences = []
         for cell, label in enumerate(design.cell_labels):
             table = summarise(self._frequency[:, -1, :, cell])

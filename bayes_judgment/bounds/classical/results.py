@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.bounds import plots
+from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.classical.base_fit import (
     MADDOX_1993,
     SHARE_METHODS,
@@ -27,8 +28,6 @@ from bayes_judgment.report.sections import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayes_judgment.bounds.model import DBM
-
 _FEW_RESPONSES = 50
 _CLEAR_WEIGHT = 0.75
 _PANELS_IN_REPORT = 24
@@ -47,7 +46,7 @@ class DBMFit(ClassicalFit):
     whom each strategy fits best.
     """
 
-    model: "DBM"
+    model: CategorizationModel
     options: dict[str, Any]
     nll: np.ndarray  # blocks of all people × strategies
     parameters: list[np.ndarray]  # for each strategy, blocks of all people × its parameters
@@ -66,7 +65,7 @@ class DBMFit(ClassicalFit):
 
     @cached_property
     def _bic(self) -> np.ndarray:
-        n = np.array([[len(block.trials)] for _, block in self.model.units])
+        n = np.array([[len(block.trials)] for _, block in self.study.units])
         return bic(self.nll, np.array([strategy.k for strategy in self.strategies]), n)
 
     @cached_property
@@ -76,7 +75,7 @@ class DBMFit(ClassicalFit):
         numbers |= {"weight": weights(self._bic), "aic_weight": weights(aic)}
         best = first_lowest(self._bic)
         rows = []
-        for unit, (person, block) in enumerate(self.model.units):
+        for unit, (person, block) in enumerate(self.study.units):
             session = self.model.sessions[person]
             accuracy, said_a = session.accuracy(block.trials), session.said_a(block.trials)
             for place, strategy in enumerate(self.strategies):
@@ -95,18 +94,16 @@ class DBMFit(ClassicalFit):
         return pd.DataFrame(rows)
 
     def _bound(self, unit: int, place: int) -> tuple[Strategy, np.ndarray, Scale]:
-        person, block = self.model.units[unit]
+        person, block = self.study.units[unit]
         strategy, session = self.strategies[place], self.model.sessions[person]
         scale = block_scale(session, block, strategy, self.options["rescale"])
         return strategy, self.parameters[place][unit], scale
 
     @cached_property
     def _winners(self) -> np.ndarray:
-        """People × `model.blocks`: the best strategy's place, or -1 for a block not done."""
-        column = {block.name: place for place, block in enumerate(self.model.blocks)}
-        winners = np.full((len(self.model.sessions), len(column)), -1)
-        for (person, block), best in zip(self.model.units, first_lowest(self._bic), strict=True):
-            winners[person, column[block.name]] = best
+        """People × `study.blocks`: the best strategy's place, or -1 for a block not done."""
+        winners = np.full((len(self.study.sessions), len(self.study.blocks)), -1)
+        winners[*np.transpose(self.study.unit_places)] = first_lowest(self._bic)
         return winners
 
     def _find_outcomes(self) -> list[Outcome]:
@@ -116,21 +113,21 @@ class DBMFit(ClassicalFit):
                 self._block_label(block),
                 ShareTests(design, people, np.where(best < 0, np.nan, best == i), name),
             )
-            for block, best in zip(self.model.blocks, self._winners.T, strict=True)
+            for block, best in zip(self.study.blocks, self._winners.T, strict=True)
             for i, name in enumerate(self.names)
         ]
 
     def plot_decision_space(self, participant: Any, strategy: str | None = None) -> "Figure":
         """A person's responses in each block, with the best bound or that of a named strategy."""
         person = self.model.person(participant)
-        units = [unit for unit, (who, _) in enumerate(self.model.units) if who == person]
+        units = [unit for unit, (who, _) in enumerate(self.study.units) if who == person]
         return plots.decision_spaces([self._panel(unit, strategy) for unit in units])
 
     def _panel(self, unit: int, name: str | None = None) -> plots.Panel:
         if name is not None:
             check_names([name], self.names, "strategy")
         place = int(first_lowest(self._bic[unit])) if name is None else self.names.index(name)
-        person, block = self.model.units[unit]
+        person, block = self.study.units[unit]
         session = self.model.sessions[person]
         title = f"{session.participant}, {block.name}\n{self.names[place]}"
         return plots.Panel(title, session, block.trials, *self._bound(unit, place))
@@ -138,18 +135,18 @@ class DBMFit(ClassicalFit):
     def plot_strategies(self) -> "Figure":
         """A map of each person's best strategy in each block."""
         return plots.strategy_map(
-            self.model, list(self._winners), self.names, *self.model.block_axis
+            self.study, list(self._winners), self.names, *self.study.block_axis
         )
 
     def plot_shares(self) -> "Figure":
         """The share of people whom each strategy fits best, by block and condition."""
         return plots.share_bars(
-            self.model.design, self._winners, self.names, *self.model.block_axis
+            self.model.design, self._winners, self.names, *self.study.block_axis
         )
 
     def answer(self) -> list[str]:
         last = self._winners[:, -1]
-        when = f"In {self.model.blocks[-1].name}, the" if len(self.model.blocks) > 1 else "The"
+        when = f"In {self.study.blocks[-1].name}, the" if len(self.study.blocks) > 1 else "The"
         return [
             f"{when} best-fitting strategy{where} was {tally(self.names, winners)}."
             for where, inside in self._cells()
@@ -182,8 +179,8 @@ class DBMFit(ClassicalFit):
         ]
 
     def notes(self) -> list[str]:
-        notes, blocks = self.model.data_notes(), len(self.model.units)
-        few = [person for person, block in self.model.units if len(block.trials) < _FEW_RESPONSES]
+        notes, blocks = self.model.data_notes(), len(self.study.units)
+        few = [person for person, block in self.study.units if len(block.trials) < _FEW_RESPONSES]
         if few:
             notes.append(
                 f"{len(few)} of {blocks} blocks have under {_FEW_RESPONSES} responses, "

@@ -49,7 +49,7 @@ class BinnedStudy(NamedTuple):
 
     def log_likelihood(self, first: Any, hazard: Any) -> Any:
         """(person,) as a PyTensor variable, from each person's `Rates`."""
-        return SumOverSwitches()(first, hazard, *map(as_input, self))[0]
+        return SumOverSwitches().make_node(first, hazard, *map(as_input, self)).outputs[0]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

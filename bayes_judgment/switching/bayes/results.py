@@ -209,7 +209,7 @@ class BayesIDBMFit(StrategyFit):
         shares = [own[:, :-1] for own in self._trials_of]
         switches = self._segments["first_trial"].groupby(self.stretches[:, 0])
         return strategy_map(
-            self.model,
+            self.study,
             [own.argmax(axis=1) for own in shares],
             self.names,
             "Trial",

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,9 @@ import pandas as pd
 from bayes_judgment.bounds.classical.comparison import bic, first_lowest
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import BestFit, Strategy
+from bayes_judgment.bounds.study import CategorizationStudy
 from bayes_judgment.inference.threads import in_threads
-from bayes_judgment.switching.classical.results import IDBMFit
 from bayes_judgment.switching.classical.search import SearchSettings, find_switches
-
-if TYPE_CHECKING:
-    from bayes_judgment.switching.model import IDBM
 
 
 class _Stretch(NamedTuple):
@@ -28,13 +25,13 @@ class _Stretch(NamedTuple):
 
 
 def fit_sessions(
-    model: "IDBM", settings: SearchSettings, cores: int | None, progressbar: bool
-) -> IDBMFit:
-    """See `IDBM.fit_mle`."""
-    strategies = model.strategies_for("mle")
+    study: CategorizationStudy, settings: SearchSettings, cores: int | None, progressbar: bool
+) -> dict[str, Any]:
+    """The fields of an `IDBMFit`. See `IDBM.fit_mle`."""
+    strategies = study.strategies
     people = in_threads(
         lambda session: _fit_session(session, strategies, settings),
-        model.sessions,
+        study.sessions,
         "Searching for switches",
         cores,
         progressbar,
@@ -48,7 +45,12 @@ def fit_sessions(
     for row, values in zip(parameters, table.pop("parameters"), strict=True):
         row[: len(values)] = values
     whole_nll = np.array([[fit.nll for fit in whole] for _, whole in people])
-    return IDBMFit(model, asdict(settings), table, parameters, whole_nll)
+    return {
+        "options": asdict(settings),
+        "stretches": table,
+        "parameters": parameters,
+        "whole_nll": whole_nll,
+    }
 
 
 def _fit_session(

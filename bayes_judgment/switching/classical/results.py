@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.bounds.categorization import CategorizationModel
 from bayes_judgment.bounds.classical.base_fit import ClassicalFit, Outcome, tally
 from bayes_judgment.bounds.classical.comparison import bic, first_lowest, weights, with_bound
 from bayes_judgment.bounds.classical.shares import ShareTests
@@ -22,8 +23,6 @@ from bayes_judgment.switching.plots import outcomes_by_condition
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bayes_judgment.switching.model import IDBM
-
 
 @dataclass(eq=False, repr=False)
 class IDBMFit(ClassicalFit):
@@ -35,7 +34,7 @@ class IDBMFit(ClassicalFit):
     `kept_from_glc_if_kept` leaves them out.
     """
 
-    model: "IDBM"
+    model: CategorizationModel
     options: dict[str, Any]
     stretches: (
         pd.DataFrame
@@ -184,7 +183,7 @@ class IDBMFit(ClassicalFit):
             lengths = own["last_trial"] - own["first_trial"] + 1
             chosen.append(np.repeat(self.stretches["strategy"][own.index].to_numpy(), lengths))
             marks.append(own["first_trial"].to_numpy()[1:])
-        return strategy_map(self.model, chosen, self.names, "Trial", marks=marks)
+        return strategy_map(self.study, chosen, self.names, "Trial", marks=marks)
 
     def plot_decision_space(self, participant: Any) -> "Figure":
         """A person's responses in each of their stretches, with its bound."""
