@@ -120,20 +120,22 @@ class GroupEvidence:
         """The most that binning moves a group parameter's mean, in posterior SDs.
 
         `expected` holds each person's exact statistics under the `checked` rates (draw, person),
-        and so the exact gradient by their logarithms. The mean error of that gradient tilts the
-        posterior, and a tilt moves each parameter by its covariance with it.
+        and so the exact gradient. The mean error of the gradient tilts the posterior, and a tilt
+        moves each parameter by its covariance with it. That holds on the scale of the log-odds,
+        where the posterior is nearly normal.
         """
-        binned = [sum_over_switches(*each, *self.binned)[1:] for each in zip(*checked, strict=True)]
-        exact = checked.scores(np.stack(expected, axis=1))
-        gaps = [
-            (score - rate * np.array(slope)).mean(axis=0)
-            for score, rate, slope in zip(exact, checked, zip(*binned, strict=True), strict=True)
-        ]
-        tilt = sum(
-            np.tensordot(np.log(np.where(rate > 0, rate, 1.0)), gap[person], gap.ndim - 1)
-            for person in range(len(self.people))
-            for rate, gap in zip(self.rates.of_person(posterior, person), gaps, strict=True)
-        )
+        slopes = [sum_over_switches(*each, *self.binned)[1:] for each in zip(*checked, strict=True)]
+        by_first, by_hazard = map(np.array, zip(*slopes, strict=True))
+        first, switches = checked.scores(np.stack(expected, axis=1))
+        first_gap = (first - checked.first * by_first).mean(axis=0)
+        switch_gap = checked.by_log_odds(switches - checked.hazard * by_hazard).mean(axis=0)
+
+        def tilt_of(person: int) -> np.ndarray:
+            rates = self.rates.of_person(posterior, person)
+            switching = np.tensordot(rates.log_odds, switch_gap[person])
+            return np.log(rates.first) @ first_gap[person] + switching
+
+        tilt = sum(map(tilt_of, range(len(self.people))))
         shared = [each for name, each in posterior.items() if name != "person_effect"]
         group = np.hstack([each.reshape(len(each), -1) for each in shared])
         group = group[:, np.ptp(group, axis=0) > 0]

@@ -35,6 +35,16 @@ class Rates(NamedTuple):
         exposure = (trials - switches.sum(axis=-1)) / self.stay
         return counts[..., -1, :], switches - exposure[..., None] * self.hazard
 
+    @property
+    def log_odds(self) -> np.ndarray:
+        """Of each switch before its chance levelled off, and 0 where none can occur."""
+        room = 1 - self.hazard.sum(axis=-1, keepdims=True) / MOST_SWITCHING
+        return np.log(np.where(self.hazard > 0, self.hazard / room.clip(1e-15), 1.0))
+
+    def by_log_odds(self, score: np.ndarray) -> np.ndarray:
+        """A gradient by log `hazard`, as one by `log_odds`."""
+        return score - self.hazard / MOST_SWITCHING * score.sum(axis=-1, keepdims=True)
+
     def natural(self) -> np.ndarray:
         """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""
         stay = self.stay

@@ -160,6 +160,18 @@ def test_expected_statistics_are_the_exact_gradient():
         np.testing.assert_allclose(score, rate * slope[0], atol=1e-5)
 
 
+def test_scores_carry_over_to_the_log_odds():
+    rng = np.random.default_rng(8)
+    table, (pair, *rest) = node_table(7, rng), log_odds(rng)
+    rates, study = rates_of((pair, *rest)), binned_study([table], log_odds(rng), bins=6)
+    np.testing.assert_allclose(rates.log_odds, (pair + rest[0]) * ALLOWED)
+    expected = approx_fprime(
+        pair.ravel(), lambda at: log_likelihoods((at.reshape(3, 3), *rest), study)[0][0]
+    )
+    score = rates.hazard * log_likelihoods((pair, *rest), study)[2][0]
+    np.testing.assert_allclose(rates.by_log_odds(score).ravel(), expected, atol=1e-5)
+
+
 def test_bins_are_exact_at_the_reference_and_more_of_them_cut_the_error():
     rng = np.random.default_rng(2)
     table, reference = node_table(200, rng), log_odds(rng, level=-5.0)
