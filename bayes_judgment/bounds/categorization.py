@@ -175,8 +175,14 @@ class CategorizationModel(Model):
 
     def study_for(self, method: str) -> CategorizationStudy:
         """All that this method of fitting is told."""
-        strategies = self.strategies_for(method)
-        return CategorizationStudy(self.sessions, self.design, strategies, self.priors_in_use())
+        table = self.trials.table
+        block_levels = {
+            column: list(pd.Categorical(table.factor(column)).categories)
+            for column in as_list(self.arguments.get("block"))
+            if column in table.levels
+        }
+        strategies, priors = self.strategies_for(method), self.priors_in_use()
+        return CategorizationStudy(self.sessions, self.design, strategies, priors, block_levels)
 
     @abstractmethod
     def _default_strategies(self, method: str) -> list[Strategy]:

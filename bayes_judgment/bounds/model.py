@@ -145,7 +145,7 @@ class DBM(CategorizationModel):
         return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
 
     def describe(self) -> Facts:
-        sizes = [len(block.trials) for _, block in self.study_for("mle").units]
+        sizes = [len(block.trials) for each in self.sessions for block in each.blocks]
         each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
         return blocks | super().describe()

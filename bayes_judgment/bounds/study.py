@@ -17,6 +17,7 @@ class CategorizationStudy:
     design: Design
     strategies: list[Strategy]
     priors: Priors
+    block_levels: dict[str, list[str]]  # of the block columns whose order the user stated
 
     @cached_property
     def participants(self) -> list[str]:
@@ -38,11 +39,16 @@ class CategorizationStudy:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """One example of each block that anyone did: by number, or else as they first appear."""
+        """One example of each block that anyone did: by level or number, or as first met."""
         blocks = list({block.name: block for _, block in self.units}.values())
-        if any(isinstance(value, str) for value in blocks[0].label.values()):
+        stated = self.block_levels
+        if any(isinstance(v, str) and c not in stated for c, v in blocks[0].label.items()):
             return blocks
-        return sorted(blocks, key=lambda block: list(block.label.values()))
+
+        def place(block: Block) -> list[int]:
+            return [stated[c].index(str(v)) if c in stated else v for c, v in block.label.items()]
+
+        return sorted(blocks, key=place)
 
     @cached_property
     def unit_places(self) -> list[tuple[int, int]]:

@@ -154,7 +154,9 @@ def test_levels_order_selections_blocks_and_factors():
     assert list(last.trials.lengths) == [20] * 4
     assert list(last.people["group"].cat.categories) == ["low", "high"]
     assert len(last.fit_mle().participants()) == 4
-    blocks = bj.DBM(rows, **COLUMNS, block="phase", by="group", levels=levels).blocks
+    blocks = (
+        bj.DBM(rows, **COLUMNS, block="phase", by="group", levels=levels).study_for("mle").blocks
+    )
     assert [block.name for block in blocks] == ["phase train", "phase test"]
 
 
@@ -240,9 +242,9 @@ def test_a_factor_within_people_is_not_told_to_split_them(trial):
     message = refusal(partial(idbm, DATA, trial=trial), switching="phase")
     assert ("participant=" in message) == (trial is None)
     assert len(idbm(DATA, **advised(message, "keep")).sessions) == 4
-    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).units) == 8
+    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).study_for("mle").units) == 8
     message = refusal(partial(bj.DBM, DATA, **COLUMNS, trial=trial), by="phase")
-    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).units) == 8
+    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).study_for("mle").units) == 8
 
 
 def test_a_missing_condition_is_no_group():
