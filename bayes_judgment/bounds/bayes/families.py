@@ -6,7 +6,7 @@ person's stimuli along the bound's normal, so no result depends on the stimuli's
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -20,7 +20,7 @@ from bayes_judgment.bounds.bayes.likelihood import (
     Probits,
     fill_probits,
 )
-from bayes_judgment.bounds.bayes.priors import KEY_PREFERENCE_SHARE
+from bayes_judgment.bounds.bayes.priors import KEY_PREFERENCE_SHARE, Quantiles
 from bayes_judgment.bounds.strategies import (
     BiasedGuess,
     Conjunction,
@@ -33,14 +33,11 @@ from bayes_judgment.bounds.strategies import (
 )
 from bayes_judgment.bounds.strategies.base import check_probabilities
 
-#: For each prior by name, the value that a standard normal coordinate stands for.
-type Quantiles = Mapping[str, Callable[[np.ndarray], np.ndarray]]
-
 _SMALLEST_VARIANCE = 1e-2  # in the 0-100 space; keeps collinear stimuli workable
 _SIDES = np.array([1.0, -1.0])
 
 
-class Family(ABC):
+class StrategyFamily(ABC):
     """A strategy's prior for one person's stimuli, which are as the strategy sees them."""
 
     size: int  # continuous coordinates, the lapse rate's being the last
@@ -80,7 +77,7 @@ class Family(ABC):
         return self.mean[dimension] + self.deviation[dimension] * self.quantiles["criterion"](z)
 
 
-class OwnFamily(Family):
+class OwnFamily(StrategyFamily):
     """A user's strategy, under the prior that it states."""
 
     must_divide = False
@@ -94,7 +91,7 @@ class OwnFamily(Family):
         return self.strategy.prior(ndtr(z[:, :-1]), self.stimuli)
 
 
-class ProbitFamily(Family):
+class ProbitFamily(StrategyFamily):
     """A built-in strategy, whose likelihood the compiled kernel can compute."""
 
     @abstractmethod
@@ -246,7 +243,7 @@ class QuadraticFamily(LinearFamily):
         return Probits(SINGLE, parameters.T, parameters.T, self.strategy.features(stimuli))
 
 
-_BUILT_IN: dict[type, Callable[..., Family]] = {
+_BUILT_IN: dict[type, Callable[..., StrategyFamily]] = {
     Guess: CoinFamily,
     BiasedGuess: BiasFamily,
     OneDimensional: RuleFamily,
@@ -257,7 +254,7 @@ _BUILT_IN: dict[type, Callable[..., Family]] = {
 }
 
 
-def family_of(strategy: Strategy, stimuli: np.ndarray, quantiles: Quantiles) -> Family:
+def family_of(strategy: Strategy, stimuli: np.ndarray, quantiles: Quantiles) -> StrategyFamily:
     """A subclass of a built-in strategy may predict anything, so it counts as a user's own."""
     return _BUILT_IN.get(type(strategy), OwnFamily)(strategy, stimuli, quantiles)
 

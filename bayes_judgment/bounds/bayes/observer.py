@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.families import Quantiles, family_of
+from bayes_judgment.bounds.bayes.families import family_of
 from bayes_judgment.bounds.bayes.memory import scratch
+from bayes_judgment.bounds.bayes.priors import Quantiles, strategy_quantiles
 from bayes_judgment.bounds.sessions import Session
 from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.bounds.study import CategorizationStudy
 
 
 class Observer:
@@ -35,14 +37,21 @@ class Observer:
             for strategy, view in zip(strategies, self._views, strict=True)
         ]
 
-    def likelihood(self, rows: Sequence[np.ndarray]) -> np.ndarray:
+    @classmethod
+    def of(
+        cls, study: CategorizationStudy, person: int, trials: np.ndarray | slice = slice(None)
+    ) -> "Observer":
+        quantiles = strategy_quantiles(study.priors)
+        return cls(study.sessions[person], study.strategies, quantiles, trials)
+
+    def emission(self, rows: Sequence[np.ndarray]) -> np.ndarray:
         """(distinct trial, node), and a last row of ones. The thread's next call overwrites it."""
-        likelihood, start = scratch("likelihood", len(self._sign) + 1, sum(map(len, rows))), 0
-        likelihood[-1] = 1.0
+        emission, start = scratch("emission", len(self._sign) + 1, sum(map(len, rows))), 0
+        emission[-1] = 1.0
         for family, view, own in zip(self.families, self._views, rows, strict=True):
-            family.fill(own, view, self._sign, likelihood, start)
+            family.fill(own, view, self._sign, emission, start)
             start += len(own)
-        return likelihood
+        return emission
 
     def respond(
         self,

@@ -4,10 +4,9 @@ A history's log prior is `natural · statistics`. Both vectors hold, in order, a
 (from, to) switch, one for the trials spent in each strategy, and one for each first strategy.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from bayes_judgment.bounds.bayes.nodes import choose
 
@@ -20,37 +19,36 @@ class Rates(NamedTuple):
     """Switching probabilities. Leading axes, such as draws and people, are allowed."""
 
     first: np.ndarray  # (strategy,) of the first strategy
-    move: np.ndarray  # (from, to) of starting a new segment, on each trial
-
-    @classmethod
-    def from_log_odds(
-        cls, pair: np.ndarray, pull: np.ndarray, first: np.ndarray, allowed: np.ndarray
-    ) -> "Rates":
-        """Moving from j to k has the chance exp(pair[j, k] + pull[k]), while that is small."""
-        odds = np.exp(pair + pull[..., None, :]) * allowed
-        return cls(
-            softmax(first, axis=-1), odds / (1 + odds.sum(axis=-1, keepdims=True) / MOST_SWITCHING)
-        )
+    hazard: np.ndarray  # (from, to) of starting a new segment, on each trial
 
     @property
     def stay(self) -> np.ndarray:
-        return 1.0 - self.move.sum(axis=-1)
+        return 1.0 - self.hazard.sum(axis=-1)
 
-    def at(self, index: int | np.ndarray) -> "Rates":
-        return Rates(self.first[index], self.move[index])
+    def at(self, index: Any) -> "Rates":
+        return Rates(self.first[index], self.hazard[index])
 
-    def slopes(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From expected statistics to the gradient for the log-odds of switches and of starts."""
+    def scores(self, statistics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log-likelihood's gradient by log `first` and log `hazard`, from expected counts."""
         counts = statistics.reshape(*self.first.shape[:-1], -1, self.first.shape[-1])
         switches, trials = counts[..., :-2, :], counts[..., -2, :]
-        stayed = (trials - switches.sum(axis=-1)) / self.stay
-        exposure = stayed + (trials - stayed) / MOST_SWITCHING
-        return switches - exposure[..., None] * self.move, counts[..., -1, :] - self.first
+        exposure = (trials - switches.sum(axis=-1)) / self.stay
+        return counts[..., -1, :], switches - exposure[..., None] * self.hazard
+
+    @property
+    def log_odds(self) -> np.ndarray:
+        """Of each switch before its chance levelled off, and 0 where none can occur."""
+        room = 1 - self.hazard.sum(axis=-1, keepdims=True) / MOST_SWITCHING
+        return np.log(np.where(self.hazard > 0, self.hazard / room.clip(1e-15), 1.0))
+
+    def by_log_odds(self, score: np.ndarray) -> np.ndarray:
+        """A gradient by log `hazard`, as one by `log_odds`."""
+        return score - self.hazard / MOST_SWITCHING * score.sum(axis=-1, keepdims=True)
 
     def natural(self) -> np.ndarray:
         """Log odds of each switch (0 where none can occur), log P(stay) and log P(first)."""
         stay = self.stay
-        odds = np.where(self.move > 0, self.move / stay[..., None], 1.0)
+        odds = np.where(self.hazard > 0, self.hazard / stay[..., None], 1.0)
         flat = odds.reshape(*stay.shape[:-1], -1)
         return np.log(np.concatenate([flat, stay, self.first], axis=-1))
 
@@ -82,11 +80,11 @@ def simulate_histories(rates: Rates, trials: np.ndarray, rng: np.random.Generato
     strategy = choose(rates.first, rng)
     parts = []
     while len(history):
-        move = rates.move[history, strategy]
-        length = rng.geometric(move.sum(axis=1).clip(1e-15, 1.0))
+        hazard = rates.hazard[history, strategy]
+        length = rng.geometric(hazard.sum(axis=1).clip(1e-15, 1.0))
         stop = np.minimum(start + length, trials[history])
         parts.append([history, strategy, start, stop])
         going = stop < trials[history]
-        history, start, strategy = history[going], stop[going], choose(move[going], rng)
+        history, start, strategy = history[going], stop[going], choose(hazard[going], rng)
     columns = np.concatenate(parts, axis=1)
     return Segments(*columns[:, np.argsort(columns[0], kind="stable")])
