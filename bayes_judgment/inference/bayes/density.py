@@ -121,7 +121,7 @@ class Density:
         position = np.zeros(self.space.size)
         data = [x.get_value(borrow=True) for x in self._data]
         arrays = [position, *warp, *self.space.split(position).values(), *data]
-        return [np.require(each, requirements="CW") for each in arrays]
+        return [np.require(each, requirements=["C", "W"]) for each in arrays]
 
     def for_one_thread(self, warp: Warp) -> Callback:
         """The density of the coordinates that `warp` maps to positions."""

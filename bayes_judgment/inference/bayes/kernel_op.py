@@ -30,7 +30,7 @@ class KernelOp(Op):
         ]
 
     def make_node(self, *inputs: Any) -> Apply:
-        outputs = [pt.tensor(dtype="float64", shape=[None] * len(axes)) for axes in self._axes()[1]]
+        outputs = [pt.tensor(dtype="float64", shape=(None,) * len(axes)) for axes in self._axes()[1]]
         return Apply(self, [pt.as_tensor(each) for each in inputs], outputs)
 
     def infer_shape(self, *arguments: Any) -> list[tuple[Any, ...]]:
@@ -44,7 +44,7 @@ class KernelOp(Op):
 
     def perform(self, node: Apply, inputs: Any, output_storage: Any) -> None:
         # Numba compiles anew for arrays that are read-only or have gaps.
-        results = self.kernel(*(np.require(each, requirements="CW") for each in inputs))
+        results = self.kernel(*(np.require(each, requirements=["C", "W"]) for each in inputs))
         results = results if len(output_storage) > 1 else [results]
         for cell, result in zip(output_storage, results, strict=True):
             cell[0] = result
@@ -55,7 +55,7 @@ class KernelOp(Op):
 
 
 @register_funcify_and_cache_key(KernelOp)
-def _call_kernel(op: KernelOp, node: Apply, **_: Any) -> tuple[Any, str]:
+def _call_kernel(op: KernelOp, node: Any, **_: Any) -> tuple[Any, str]:
     # Numba cannot map a function over a tuple, so the call is written out.
     names = [f"input_{place}" for place in range(len(node.inputs))]
     arguments = [

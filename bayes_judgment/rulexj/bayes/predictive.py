@@ -16,7 +16,7 @@ _MAX_PRIOR_VALUES = 1_000_000
 
 def unit_values(spec: Specification, draws: xr.Dataset) -> ParameterValues:
     """People's parameters from a posterior or a prior, shaped (draw, unit)."""
-    places = (slice(None), *spec.person_layout[1])
+    places: Any = (slice(None), *spec.person_layout[1])
     return ParameterValues(
         **{name: np.concatenate(draws[name].to_numpy())[places] for name in spec.reported}
     )

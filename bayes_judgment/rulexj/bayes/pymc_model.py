@@ -60,7 +60,8 @@ class People:
         dims = tuple(parameter.latent_axis(spec.study.cues))
         population = self._population(parameter, dims)
         mean, sd = population.mean + population.shared, population.sd
-        is_outside, sketch = perfect.outside_hierarchy(spec.perfect, name), (0.0, 0.0)
+        is_outside = perfect.outside_hierarchy(spec.perfect, name)
+        sketch: Any = ()
         if is_outside.any():
             mean, sd = pt.where(hold(is_outside), 0, mean), pt.where(hold(is_outside), 1, sd)
         if parameter == SIGMA:  # which the data always pin down

@@ -23,6 +23,7 @@ from bayes_judgment.rulexj.processes.rule import WEIGHTS
 
 # Keeps the weights of someone whose α is all but 0 from being lost to rounding.
 _LEAST_SHARE = 1e-4
+_integral: Any = NormalIntegral()
 
 
 class Weights:
@@ -107,11 +108,11 @@ class Weights:
         squares = self._squares - (rule * (self._products + unexplained)).sum(axis=1)
         gram, scale = hold(np.moveaxis(self._own.gram, 0, -1)), share * sharpness * self.sd
         pull = scale * sharpness * unexplained
-        misfit = squares * sharpness[:, 0] ** 2 - 2 * NormalIntegral()(gram, scale, pull)[0]
+        misfit = squares * sharpness[:, 0] ** 2 - 2 * _integral(gram, scale, pull)[0]
         # Shaking the prior's mean and the data by their own noise makes the best fit a draw.
         prior, data = (pm.Normal.dist(shape=self._own.gram.shape[:2]) for _ in range(2))
         shaken = pull + prior + scale * weighted_sum(pt.as_tensor(self._own.root), data[:, None])
-        drawn = self.mean + self.sd * NormalIntegral()(gram, scale, shaken)[1]
+        drawn = self.mean + self.sd * _integral(gram, scale, shaken)[1]
         return misfit, drawn
 
     def population_means(self) -> Any:

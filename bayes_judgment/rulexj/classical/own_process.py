@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ class _Search:
         with np.errstate(all="ignore"):
             return self.process.expected(probe, ParameterValues(**values))
 
-    def fit(self, unit: int) -> dict[str, float]:
+    def fit(self, unit: int) -> dict[str, Any]:
         from scipy.optimize import least_squares
 
         study, patterns = self.study, slice(*self.study.unit_offsets[unit : unit + 2])

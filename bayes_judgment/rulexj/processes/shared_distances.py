@@ -1,6 +1,7 @@
 """Equation 2 on one short list of distances for all probes, so that a similarity is found once."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def on_shared_distances(
     else:
         return {"distance": distance, "criterion": criterion, "count": count}
 
-    def summed(values: np.ndarray) -> np.ndarray:
+    def summed(values: np.ndarray) -> Any:
         exemplars = range(distance.shape[-1])
         return sum(values[..., each, None] * shares[level[..., each]] for each in exemplars)
 
