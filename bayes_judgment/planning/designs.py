@@ -36,7 +36,7 @@ class Sample:
     means: dict[str, float]  # the population mean of the design's `target` in each condition
 
 
-class Design(ABC):
+class PlannedDesign(ABC):
     """A kind of study that can be simulated at any effect and sample size."""
 
     kind: ClassVar[str]
@@ -58,7 +58,7 @@ class Design(ABC):
 
 
 @dataclass(frozen=True)
-class RulExJDesign(Design):
+class RulExJDesign(PlannedDesign):
     """A judgment study in which the treatment adds the effect to the mean α.
 
     Args:
@@ -141,7 +141,7 @@ class RulExJDesign(Design):
 
 
 @dataclass(frozen=True)
-class IDBMDesign(Design):
+class IDBMDesign(PlannedDesign):
     """A categorization study in which the treatment delays the last switch by the effect.
 
     Args:
@@ -238,4 +238,4 @@ def _strategy(stage: Stage) -> str:
     return stage.strategy if isinstance(stage.strategy, str) else name_of(stage.strategy)
 
 
-DESIGNS: dict[str, type[Design]] = {each.kind: each for each in (RulExJDesign, IDBMDesign)}
+DESIGNS: dict[str, type[PlannedDesign]] = {each.kind: each for each in (RulExJDesign, IDBMDesign)}

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.settings import named_parameters, plain
-from bayes_judgment.planning.designs import CONTROL, TREATMENT, Design, Sample
+from bayes_judgment.planning.designs import CONTROL, TREATMENT, PlannedDesign, Sample
 
 LEVEL = 0.95
 
@@ -37,7 +37,7 @@ class Replication:
 class Plan:
     """All that decides a replication's result."""
 
-    design: Design
+    design: PlannedDesign
     method: str
     options: dict[str, Any]
     random_seed: int
@@ -72,7 +72,7 @@ class Plan:
         return model.fit_mle(**{name: value for name, value in options.items() if name in taken})
 
 
-def _assess(fit: Any, sample: Sample, design: Design) -> dict[str, Any]:
+def _assess(fit: Any, sample: Sample, design: PlannedDesign) -> dict[str, Any]:
     target = design.target
     if not fit.converged:
         return _lasting_failure("The fit did not converge. Allow more draws with `max_draws`.")

@@ -132,7 +132,7 @@ class PlanResults:
         sections = [
             Section("Power", [*self._alerts(), self._definitions(), plot]),
             Section("Tables", listings),
-            Section("Design", [self._design()]),
+            Section("PlannedDesign", [self._design()]),
         ]
         return write_page(Path(path), self._title(), sections)
 

@@ -16,7 +16,7 @@ from bayes_judgment.inference.progress import progress_bar
 from bayes_judgment.inference.settings import check_keys, check_numbers
 from bayes_judgment.loading import call_name, model_class
 from bayes_judgment.planning.checkpoints import Checkpoints
-from bayes_judgment.planning.designs import Design
+from bayes_judgment.planning.designs import PlannedDesign
 from bayes_judgment.planning.replication import Plan, Replication
 from bayes_judgment.planning.results import PlanResults
 
@@ -24,7 +24,7 @@ _MOST_FITS = 1_000_000
 
 
 def run(
-    design: Design,
+    design: PlannedDesign,
     *,
     effects: float | Sequence[float],
     people: int | Sequence[int],

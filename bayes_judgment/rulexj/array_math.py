@@ -4,7 +4,10 @@ from typing import Any
 
 import lazy_loader
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
+
+Floats = NDArray[np.float64]
 
 #: Loaded on first use, so that least squares and saved fits need not wait for it.
 pm: Any = lazy_loader.load("pymc")

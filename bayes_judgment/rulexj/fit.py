@@ -21,7 +21,7 @@ from bayes_judgment.rulexj.analyses.precision import UNINFORMATIVE_ERROR, alpha_
 from bayes_judgment.rulexj.analyses.predicting_fit import PredictingFit
 from bayes_judgment.rulexj.classical.bounds import Bounds, resolve_bounds
 from bayes_judgment.rulexj.parameters import Parameter
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.blend import Blend
 
 if TYPE_CHECKING:

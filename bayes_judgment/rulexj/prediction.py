@@ -1,9 +1,9 @@
 """The unit in which each cue's differences count as distance."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from bayes_judgment.rulexj.array_math import Floats
 
 MAX_COUNTED_LEVELS = 7
 

@@ -20,7 +20,8 @@ from bayes_judgment.inference.settings import check_numbers
 from bayes_judgment.rulexj.model import RulExJ
 from bayes_judgment.rulexj.noise import student
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats, distance_units
+from bayes_judgment.rulexj.array_math import Floats
+from bayes_judgment.rulexj.prediction import distance_units
 from bayes_judgment.rulexj.processes.base import Process, Stimuli
 from bayes_judgment.rulexj.tasks import Task, paper_task
 from bayes_judgment.rulexj.trial_choice import chosen_alternative, with_recall

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 PAPER_CUES = ("cue1", "cue2", "cue3", "cue4")
 _PAPER_NOISE, _PAPER_SPAN = 7.0, 47.0

@@ -18,7 +18,7 @@ _FILE_SETTINGS = ("data", "exemplars")
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyFile:
     """A study file's contents, with its paths resolved."""
 
     kind: str
@@ -66,7 +66,7 @@ def model_name(settings: Mapping[str, Any], path: Path) -> str:
     return settings["model"]
 
 
-def read_study(path: str | os.PathLike[str]) -> Study:
+def read_study(path: str | os.PathLike[str]) -> StudyFile:
     """Read a study file and check its keys. Its paths are relative to it."""
     path = Path(path)
     settings = read_toml(path)
@@ -84,7 +84,7 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     check_keys(settings, model, str(path))
     for key in settings.keys() & _FILE_SETTINGS:
         settings[key] = resolve_paths(settings[key], path.parent)
-    return Study(kind, settings, options)
+    return StudyFile(kind, settings, options)
 
 
 def resolve_paths(source: Any, folder: Path) -> Any:

@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from bayes_judgment.rulexj.bayes.layout import Layout
 from scipy import stats
 
+from bayes_judgment.inference.bayes import graphs
 from bayes_judgment.inference.bayes.options import SamplerOptions
-from bayes_judgment.rulexj.bayes import draws, tuning
+from bayes_judgment.rulexj.bayes import predictive
 from bayes_judgment.rulexj.bayes.fitting import sample_posterior
-from bayes_judgment.rulexj.bayes.predictive import Observation
+from bayes_judgment.rulexj.bayes.judgments import judgment_batch
+from bayes_judgment.rulexj.bayes.pymc_model import generative_model
 from tests.benchmarks.rulexj_cases import study
 
 FIRST_SEED = 5200
@@ -28,17 +29,17 @@ CHECKED += ["alpha", "s", "sigma", "w"]
 
 def ranks(fixed, seed):
     """The data change, but the scaling of the priors stays that of `fixed`."""
-    rng, generative = np.random.default_rng(seed), tuning.uninformed(fixed)
-    known, variant = fixed.model.study, fixed.model.variant
-    truth = draws.reported(fixed, generative, generative.prior_draws(1, rng)[None], rng)
-    parameters = draws.unit_parameters(known, variant, truth)
-    observation = Observation(known, variant, fixed.scaling.floor)
+    rng, model, known = np.random.default_rng(seed), generative_model(fixed), fixed.study
+    truth = graphs.labelled_draws(model, graphs.prior_draws(model, 1, rng))
+    people = predictive.unit_values(fixed, truth)
     trials = known.units.iloc[known.trial_unit].reset_index(drop=True)
     trials[known.cues] = known.pattern_cues[known.trial_pattern]
-    trials["judgment"] = observation.simulate(parameters, observation.modules(parameters), rng)[0]
-    layout = replace(fixed, model=replace(TEMPLATE, trials=trials).model())
+    draw = judgment_batch(fixed, people, scores=False)
+    trials["judgment"] = draw(*vars(people).values(), rng=rng)[0][0]
+    spec = replace(TEMPLATE, trials=trials).model().specification
+    vars(spec).update(scaling=fixed.scaling, perfect=fixed.perfect)
     options = SamplerOptions.of(random_seed=seed, **SAMPLING)
-    run = sample_posterior(layout, options)
+    run = sample_posterior(spec, options)
     found = {"divergent": run.draws.statistics["diverging"].mean()}
     found["converged"] = run.diagnostics["converged"]
     for name in CHECKED:
@@ -50,7 +51,7 @@ def ranks(fixed, seed):
 
 
 if __name__ == "__main__":
-    fixed = Layout.of(TEMPLATE.model())
+    fixed = TEMPLATE.model().specification
     table = pd.DataFrame(ranks(fixed, FIRST_SEED + i) for i in range(REPLICATIONS))
     print(f"Divergent transitions: {table['divergent'].mean():.3%}")
     print(f"Converged: {table['converged'].sum()}. The others are ranked too.")

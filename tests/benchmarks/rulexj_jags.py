@@ -17,7 +17,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from bayes_judgment.rulexj.bayes.layout import Layout
+from bayes_judgment.rulexj.bayes.regressions import OwnRegressions
+from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from scipy.special import ndtr
 
 import bayes_judgment as bj
@@ -37,49 +38,55 @@ NON_CENTRED = (
 )
 
 
-def jags_data(layout):
+def jags_data(spec):
     """With people ordered by class and condition."""
-    data, is_perfect = layout.target.data, layout.perfect.either
-    assert not layout.perfect.memory.any()
-    order = np.lexsort((data.cell, is_perfect))
-    memory, probes, cell = data.memory, data.probes, data.cell[order][: (~is_perfect).sum()]
-    steps = np.broadcast_to(memory.distance[:, :, 0], memory.members.shape).round()
-    at_distance = steps[..., None] == np.arange(steps.max() + 1)
-    spare = probes.n_trials - (probes.weight > 0).sum(axis=0)
+    known, grid, scaling, is_perfect = spec.study, spec.grid, spec.scaling, spec.perfect.either
+    assert not spec.perfect.memory.any()
+    own, cells = OwnRegressions(grid, scaling), known.designs["weights"].unit_cell
+    order = np.lexsort((cells, is_perfect))
+    cell = cells[order][: (~is_perfect).sum()]
+    # JAGS gets each person's own probes, without the grid's padding.
+    judged = np.array([np.flatnonzero(row) for row in grid.count])
+    repeats, means = (np.take_along_axis(x, judged, axis=1) for x in (grid.count, own.means))
+    steps = Exemplar().features(grid.stimuli)["distance"].round()
+    at_distance = (steps[..., None] == np.arange(steps.max() + 1)) * grid.stimuli.count[..., None]
+    criterion = scaling.judgments(grid.stimuli.criterion)[..., None]
+    grams = np.array([own.gram[(cells == each) & ~is_perfect].mean(axis=0) for each in (0, 1)])
+    spare = repeats.sum(axis=1) - judged.shape[1]
     by_person = {
-        "cues": np.moveaxis(probes.cues, -1, 0),
-        "regression": np.moveaxis(data.regression, -1, 0),
-        "judgment": probes.mean.T,
-        "repeats": probes.weight.T.clip(1e-12),
-        "count": np.einsum("jeu,jeud->ujd", memory.members, at_distance),
-        "total": np.einsum("jeu,jeud->ujd", memory.members * memory.criterion, at_distance),
-        "scatter": probes.scatter.clip(1e-12),
+        "cues": own.cues[judged],
+        "regression": repeats[..., None] * own.cues[judged] @ np.linalg.inv(grams)[cells],
+        "judgment": means,
+        "repeats": repeats,
+        "count": at_distance.sum(axis=1)[judged],
+        "total": (at_distance * criterion).sum(axis=1)[judged],
+        "scatter": (np.bincount(known.pattern_unit, known.pattern_ss) / scaling.spread**2).clip(1e-12),
         "spare": spare,
     }
     return order, {name: values[order] for name, values in by_person.items()} | {
         "n_people": len(order),
         "n_group": len(cell),
         "n_repeaters": len(order) * spare.all(),
-        "n_probes": len(probes.mean),
-        "n_weights": len(data.pooled_weights),
+        "n_probes": judged.shape[1],
+        "n_weights": len(scaling.pooled_weights),
         "n_distances": at_distance.shape[-1],
         "cell": cell + 1,
         "first": np.searchsorted(cell, [0, 1]) + 1,
         "last": np.searchsorted(cell, [1, 2]),
-        "pooled": data.pooled_weights,
-        "floor_sd": data.floor,
+        "pooled": scaling.pooled_weights,
+        "floor_sd": scaling.floor / scaling.spread,
         "intercept_mean": [0, 0, -1],
         "intercept_sd": [1, 1, 1.5],
         "spread_scale": [1, 0.5, 1],
     }
 
 
-def run_jags(layout, iterations, fixed_alpha=None, centred=True):
+def run_jags(spec, iterations, fixed_alpha=None, centred=True):
     """Draws by name, shaped (chain, draw), and the CPU seconds that they took.
 
     `fixed_alpha` cuts the weights' prior loose from people's α, which is cheaper for JAGS.
     """
-    (order, data), text = jags_data(layout), (HERE / "rulexj.jags").read_text()
+    (order, data), text = jags_data(spec), (HERE / "rulexj.jags").read_text()
     if not centred:
         text = text.replace(*NON_CENTRED)
     if fixed_alpha is not None:
@@ -108,23 +115,23 @@ def run_jags(layout, iterations, fixed_alpha=None, centred=True):
 def agreement():
     model = study(2.0, SEED, people=5, repeats=2).model()
     fit = model.fit(random_seed=SEED, draws=4000, max_draws=16_000, cores=1, predictive=False)
-    layout = Layout.of(model)
+    spec = model.specification
     print(fit.diagnostics())
     for centred, iterations in [(True, 100_000), (False, 70_000)]:
         print("Centred weights" if centred else "Non-centred weights")
-        compare(layout, fit.idata.posterior, *run_jags(layout, iterations, centred=centred)[:2])
+        compare(spec, fit.idata.posterior, *run_jags(spec, iterations, centred=centred)[:2])
 
 
-def compare(layout, ours, theirs, order):
+def compare(spec, ours, theirs, order):
     pairs = [(ours["alpha_mean"][..., c], ndtr(theirs[f"trend[1,{c + 1}]"])) for c in range(2)]
     for f, name in enumerate(["alpha", "s", "sigma"], start=1):
-        unit = layout.scaling.spread if name == "sigma" else 1
+        unit = spec.scaling.spread if name == "sigma" else 1
         pairs.append((ours[f"{name}_sd"], theirs[f"spread[{f}]"]))
         pairs += [
             (ours[name][..., u], unit * theirs[f"{name}[{i}]"]) for i, u in enumerate(order, 1)
         ]
-    for k, cue_spread in enumerate(layout.scaling.cue_spread):
-        unit = layout.scaling.spread / cue_spread
+    for k, cue_spread in enumerate(spec.scaling.cue_spread):
+        unit = spec.scaling.spread / cue_spread
         pairs += [
             (ours["w"][..., u, k], unit * theirs[f"w[{i},{k + 2}]"]) for i, u in enumerate(order, 1)
         ]
@@ -161,7 +168,7 @@ def speed():
         print(f"{name}: ESS {ess:.0f} in {seconds:.1f} s, R-hat {worst:.3f}")
         baselines = {"same model": None, "uncoupled": fits[0].pooled("alpha_mean").mean(0)}
         for baseline, fixed_alpha in baselines.items():
-            draws, _, their_seconds = run_jags(Layout.of(model), JAGS_ITERATIONS, fixed_alpha)
+            draws, _, their_seconds = run_jags(model.specification, JAGS_ITERATIONS, fixed_alpha)
             rhat, their_ess = rhat_and_ess(np.array(list(draws.values())))
             ratio = ess / seconds / (their_ess.min() / their_seconds)
             print(

@@ -16,7 +16,7 @@ from bayes_judgment.rulexj.data.study import Ints, Study
 from bayes_judgment.rulexj.description import Description
 from bayes_judgment.rulexj.equations import blend
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.base import Process
 
 _MOST_SIMILARITIES = 4_000_000  # held in memory at once

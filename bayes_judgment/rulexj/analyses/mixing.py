@@ -16,7 +16,7 @@ from bayes_judgment.rulexj.classical.bounds import Bounds
 from bayes_judgment.rulexj.classical.solver import Solver
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.processes.rule import Rule
 

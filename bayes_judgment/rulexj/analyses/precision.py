@@ -4,7 +4,7 @@ import numpy as np
 
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 
 # An α drawn at random from 0 to 1 has an SD of 0.29: an estimate this loose adds little to that.

@@ -15,7 +15,7 @@ from bayes_judgment.inference.columns import beside, free_name, marked
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.inference.settings import check_level
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 # Columns that the analyses add, and that vary within a person.
 _REPEATED = ("model", "new_patterns")

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes_judgment.report.style import GREY, colour, literal, marker, new_figure
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,7 +10,7 @@ import numpy as np
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.variant import Variant
 

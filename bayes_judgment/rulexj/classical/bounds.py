@@ -10,7 +10,7 @@ import numpy as np
 
 from bayes_judgment.data import DataError, check_names
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.variant import Variant, number_pair
 
 PAPER_ALPHA = (0.00001, 0.99999)

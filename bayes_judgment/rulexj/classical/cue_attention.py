@@ -13,16 +13,16 @@ import numpy as np
 
 from bayes_judgment.inference.compiling import njit
 from bayes_judgment.rulexj.classical.linear import (
-    Linear,
+    LinearProblem,
     linear_problem,
     solve_linear,
     solve_normal_equations,
 )
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 
 @njit(cache=True, nogil=True)
-def _rss(theta: Floats, problem: Linear, memory: tuple) -> float:
+def _rss(theta: Floats, problem: LinearProblem, memory: tuple) -> float:
     differences, criterion, slopes, tied, rates, distance, exemplar, offset = memory
     cues = len(rates)
     shares = 0.0
@@ -53,7 +53,7 @@ def _rss(theta: Floats, problem: Linear, memory: tuple) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _descend(theta: Floats, box: Floats, steps: int, problem: Linear, memory: tuple) -> float:
+def _descend(theta: Floats, box: Floats, steps: int, problem: LinearProblem, memory: tuple) -> float:
     """Improve `theta` in place within `box` (rows: low, high, a typical size)."""
     size, residual, count = len(theta), problem.residual, problem.repeats
     base, trial, step = np.empty(len(residual)), np.empty(size), np.empty(size)

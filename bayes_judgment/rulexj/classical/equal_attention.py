@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayes_judgment.inference.compiling import njit
-from bayes_judgment.rulexj.classical.linear import Linear, linear_problem, solve_linear
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.classical.linear import LinearProblem, linear_problem, solve_linear
+from bayes_judgment.rulexj.array_math import Floats
 
 # The search runs over u = ln(_SHIFT - ln s), in which the prediction changes about evenly.
 _SHIFT = 0.5
@@ -30,7 +30,7 @@ def s_grid(low: float, high: float, smallest_gap: float) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def _rss(s: float, problem: Linear, memory: tuple) -> float:
+def _rss(s: float, problem: LinearProblem, memory: tuple) -> float:
     distances, index, criterion, powers, exemplar, offset = memory
     log_s = math.log(s) if s > 0 else -np.inf
     powers[0] = 1.0
@@ -47,7 +47,7 @@ def _rss(s: float, problem: Linear, memory: tuple) -> float:
 
 @njit(cache=True, nogil=True)
 def _refine(
-    left: float, right: float, best: float, lowest: float, problem: Linear, memory: tuple
+    left: float, right: float, best: float, lowest: float, problem: LinearProblem, memory: tuple
 ) -> tuple[float, float]:
     """Brent's minimiser in u, from a point `best` that is no worse than the bracket's ends."""
     second = third = best
@@ -86,7 +86,7 @@ def _refine(
 
 
 @njit(cache=True, nogil=True)
-def _search(grid: Floats, problem: Linear, memory: tuple) -> tuple[float, float]:
+def _search(grid: Floats, problem: LinearProblem, memory: tuple) -> tuple[float, float]:
     values = np.empty(len(grid))
     for g in range(len(grid)):
         values[g] = _rss(grid[g], problem, memory)

@@ -16,7 +16,7 @@ from bayes_judgment.rulexj.classical.own_process import PERFECT_FIT, estimate_ow
 from bayes_judgment.rulexj.classical.solver import Solution, Solver
 from bayes_judgment.rulexj.data.checks import dependent_cues
 from bayes_judgment.rulexj.data.study import Ints, Study
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from bayes_judgment.rulexj.processes.rule import Rule
 from bayes_judgment.rulexj.variant import Variant

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayes_judgment.inference.compiling import njit
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 FREE, AT_LOW, AT_HIGH = 0, -1, 1
 # At α = 0 every bound on β meets, and w = β/α is undefined.
@@ -20,7 +20,7 @@ SMALLEST_ALPHA = 1e-13
 _DEPENDENT = 1e-11
 
 
-class Linear(NamedTuple):
+class LinearProblem(NamedTuple):
     """One unit's problem, with its latest solution, from which the next solve starts.
 
     `low`, `high`, `point`, `state`, `gram` and `target` run over the columns of X and then α.
@@ -41,7 +41,7 @@ class Linear(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def linear_problem(x: Floats, y: Floats, repeats: Floats, low: Floats, high: Floats) -> Linear:
+def linear_problem(x: Floats, y: Floats, repeats: Floats, low: Floats, high: Floats) -> LinearProblem:
     """Set up the fit of pattern means `y`, each seen `repeats` times."""
     size = x.shape[1] + 1
     gram, point = np.zeros((size, size)), np.zeros(size)
@@ -54,7 +54,7 @@ def linear_problem(x: Floats, y: Floats, repeats: Floats, low: Floats, high: Flo
             for p in range(len(y)):
                 gram[i, j] += repeats[p] * x[p, i] * x[p, j]
     target, residual, work = np.zeros(size), np.zeros(len(y)), np.zeros((size + 3, size))
-    return Linear(x, y, repeats, low, high, point, state, gram, target, residual, work)
+    return LinearProblem(x, y, repeats, low, high, point, state, gram, target, residual, work)
 
 
 @njit(cache=True, nogil=True)
@@ -160,7 +160,7 @@ def _minimise(
 
 
 @njit(cache=True, nogil=True)
-def solve_linear(problem: Linear, exemplar: Floats, offset: Floats) -> float:
+def solve_linear(problem: LinearProblem, exemplar: Floats, offset: Floats) -> float:
     """Move `problem.point` to the optimum and return its weighted sum of squares."""
     x, y, repeats, low, high, point, state, gram, target, residual, work = problem
     last = len(point) - 1

@@ -12,7 +12,7 @@ from bayes_judgment.inference.bayes.priors import Prior
 from bayes_judgment.inference.threads import in_threads
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.base import Process
 
 SCREENED, REFINED = 1024, 8

@@ -17,7 +17,7 @@ from bayes_judgment.rulexj.classical import wording
 from bayes_judgment.rulexj.classical.estimation import MODELS, parameter_counts
 from bayes_judgment.rulexj.fit import RulExJFit
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.base import Process
 from bayes_judgment.rulexj.processes.blend import Blend
 from bayes_judgment.rulexj.processes.exemplar import Exemplar

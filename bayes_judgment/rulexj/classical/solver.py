@@ -13,7 +13,7 @@ from bayes_judgment.rulexj.classical.equal_attention import fit_equal_attention,
 from bayes_judgment.rulexj.data.study import Study
 from bayes_judgment.rulexj.equations import beyond_nearest
 from bayes_judgment.rulexj.parameters import ParameterValues
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.processes.exemplar import Exemplar
 
 _LARGEST_RATE = 690.0  # -ln s, just short of underflow

@@ -7,7 +7,7 @@ import numpy as np
 from bayes_judgment.data import DataError, listing
 from bayes_judgment.data.copies import copy_notes
 from bayes_judgment.rulexj.data.study import Study
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 from bayes_judgment.rulexj.variant import Variant
 
 MAX_COMPARISONS = 20_000_000

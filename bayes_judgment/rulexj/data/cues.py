@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bayes_judgment.data import DataError, Table, as_list, fold, listing
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, Table, check_limit, fold, participant_ids
-from bayes_judgment.rulexj.prediction import Floats
+from bayes_judgment.rulexj.array_math import Floats
 
 
 @dataclass(frozen=True, eq=False)

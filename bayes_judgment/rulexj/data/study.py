@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.rulexj.data.cues import CueCoding
 from bayes_judgment.rulexj.data.exemplars import ExemplarSet
-from bayes_judgment.rulexj.prediction import Floats, distance_units
+from bayes_judgment.rulexj.array_math import Floats
+from bayes_judgment.rulexj.prediction import distance_units
 from bayes_judgment.rulexj.processes.base import Stimuli
 
 Ints = NDArray[np.int64]
