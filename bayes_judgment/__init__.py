@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from bayes_judgment.home import give_pytensor_a_folder
+from bayes_judgment.runtime.home import give_pytensor_a_folder
 
 give_pytensor_a_folder()
 

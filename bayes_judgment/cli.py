@@ -53,8 +53,8 @@ def fit(
 ) -> None:
     """Fit a study, and write its tables, saved fit and report."""
     from bayes_judgment.loading import call_name
-    from bayes_judgment.report.sections import Section
-    from bayes_judgment.report.text import as_text
+    from bayes_judgment.results.report.sections import Section
+    from bayes_judgment.results.report.text import as_text
     from bayes_judgment.studies.results import ResultsFolder
     from bayes_judgment.studies.study_file import read_study
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import bayes_judgment
 from bayes_judgment.data import DataError, as_list, check_names
-from bayes_judgment.inference.model import Model
-from bayes_judgment.inference.settings import name_of, with_own_objects
+from bayes_judgment.data.settings import name_of, with_own_objects
+from bayes_judgment.results.model import Model
 
 CALLS = {"bayes": "fit", "mle": "fit_mle"}
 _MODELS = {"rulexj": "RulExJ", "idbm": "IDBM", "dbm": "DBM"}
@@ -36,8 +36,8 @@ def load(
         strategies: Any strategies of your own that the fit used.
         processes: Likewise, a judgment process of your own.
     """
-    from bayes_judgment.inference.storage import read_fit
     from bayes_judgment.migration import migrated
+    from bayes_judgment.results.storage import read_fit
 
     file = Path(path).expanduser()
     if not file.is_file():

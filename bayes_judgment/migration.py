@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bayes_judgment.data import Table
-from bayes_judgment.inference.storage import SavedFit
+from bayes_judgment.results.storage import SavedFit
 
 
 def migrated(saved: SavedFit) -> SavedFit:

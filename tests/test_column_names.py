@@ -9,7 +9,7 @@ import pytest
 
 import bayes_judgment as bj
 from bayes_judgment.studies.results import ResultsFolder
-from tests.rulexj.helpers import CUES, build
+from tests.judgment.helpers import CUES, build
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
 

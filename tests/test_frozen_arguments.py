@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import bayes_judgment as bj
-from tests.rulexj.helpers import CUES, build, with_training
+from tests.judgment.helpers import CUES, build, with_training
 
 DAYS = [datetime.date(2024, 3, day) for day in (1, 2, 3)]
 IN_ORDER = [
@@ -189,7 +189,7 @@ def test_results_are_checked_against_the_ids(study, tmp_path, monkeypatch):
     select = bj.rulexj.model.select_trials
     # As if a later release read the same arguments differently.
     monkeypatch.setattr(
-        "bayes_judgment.rulexj.model.select_trials",
+        "bayes_judgment.judgment.model.select_trials",
         lambda table, *_: select(table, "participant", drop={"participant": 3}),
     )
     with pytest.raises(bj.DataError, match="do not match .* '3', '1'"):
@@ -198,7 +198,7 @@ def test_results_are_checked_against_the_ids(study, tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
 def test_the_first_format_is_checked_against_the_posteriors_ids():
-    from bayes_judgment.inference.storage import read_fit
+    from bayes_judgment.results.storage import read_fit
 
     saved = read_fit(Path(__file__).parent / "saved_fits" / "format1-rulexj-bayes.nc")
     with pytest.raises(bj.DataError, match="do not match .* '6', '7'"):

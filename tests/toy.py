@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from bayes_judgment.data import select_trials, trial_columns
-from bayes_judgment.inference.arguments import freezes_arguments
 from bayes_judgment.inference.bayes.priors import Priors
-from bayes_judgment.inference.fit import Fit
-from bayes_judgment.inference.model import Model
-from bayes_judgment.report.sections import Plot
-from bayes_judgment.report.style import literal, new_figure
+from bayes_judgment.results.arguments import freezes_arguments
+from bayes_judgment.results.fit import Fit
+from bayes_judgment.results.model import Model
+from bayes_judgment.results.report.sections import Plot
+from bayes_judgment.results.report.style import literal, new_figure
 
 HOSTILE = ["<img src=x onerror=alert(1)>", r"$\nope$", "=1+1", "_under", "[/red]\x1b[2J"]
 DATA = pd.DataFrame({"subj": HOSTILE * 2, "y": range(10), "unused": "private"})

@@ -1,1 +1,1 @@
-"""What every model shares: base classes, formulas, classical tests and saved fits."""
+"""Statistics that know no model: formulas, classical tests, and the Bayesian engine."""

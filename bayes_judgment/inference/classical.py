@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import fdtrc, stdtr, stdtrit
 
+from bayes_judgment.data.settings import check_level
 from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.settings import check_level
 
 TERM_COLUMNS = ["F", "df_num", "df_den", "p_value", "partial_eta_sq", "p_value_gg"]
 # Variation below this share of the outcome's size is rounding error, and supports no test.

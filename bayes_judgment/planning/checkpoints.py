@@ -10,10 +10,10 @@ import pandas as pd
 
 import bayes_judgment
 from bayes_judgment.data import DataError, listing
-from bayes_judgment.inference.settings import plain
+from bayes_judgment.data.settings import plain
 from bayes_judgment.planning.replication import Plan, Replication
-from bayes_judgment.report.files import check_writable, replacing
-from bayes_judgment.report.folders import replacing_together
+from bayes_judgment.results.report.files import check_writable, replacing
+from bayes_judgment.results.report.folders import replacing_together
 
 
 class Checkpoints:

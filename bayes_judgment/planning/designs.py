@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.categorization.simulation import Stage, Varying, simulate_categorization
 from bayes_judgment.data import DataError, Source, as_list, check_names, read_table
-from bayes_judgment.inference.settings import (
+from bayes_judgment.data.settings import (
     check_flags,
     check_keys,
     check_numbers,
@@ -17,12 +18,11 @@ from bayes_judgment.inference.settings import (
     named_parameters,
     plain,
 )
+from bayes_judgment.judgment.simulation import simulate_judgments
+from bayes_judgment.judgment.tasks import Task, paper_task
 from bayes_judgment.loading import model_class
-from bayes_judgment.report.sections import Facts
-from bayes_judgment.report.text import lines_of
-from bayes_judgment.rulexj.simulation import simulate_judgments
-from bayes_judgment.rulexj.tasks import Task, paper_task
-from bayes_judgment.switching.simulation import Stage, Varying, simulate_categorization
+from bayes_judgment.results.report.sections import Facts
+from bayes_judgment.results.report.text import lines_of
 
 CONTROL, TREATMENT = "control", "treatment"
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.planning.replication import LEVEL, Plan
-from bayes_judgment.report.style import GREY, colour, literal, marker, new_figure
+from bayes_judgment.results.report.style import GREY, colour, literal, marker, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from bayes_judgment.data import DataError
-from bayes_judgment.inference.settings import named_parameters, plain
+from bayes_judgment.data.settings import named_parameters, plain
 from bayes_judgment.planning.designs import CONTROL, TREATMENT, PlannedDesign, Sample
 
 LEVEL = 0.95

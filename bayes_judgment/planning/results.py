@@ -11,8 +11,8 @@ import pandas as pd
 from bayes_judgment.data import DataError
 from bayes_judgment.planning import plots
 from bayes_judgment.planning.replication import Plan
-from bayes_judgment.report.sections import Alert, Facts, Item, Listing, Plot, Section
-from bayes_judgment.report.text import as_text
+from bayes_judgment.results.report.sections import Alert, Facts, Item, Listing, Plot, Section
+from bayes_judgment.results.report.text import as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -122,7 +122,7 @@ class PlanResults:
 
     def report(self, path: str | os.PathLike[str]) -> Path:
         """Write one self-contained HTML page."""
-        from bayes_judgment.report.page import write_page
+        from bayes_judgment.results.report.page import write_page
 
         plot = Plot(
             "By sample size", self.plot, "Bars are 95% intervals of the simulation's error."
@@ -137,7 +137,7 @@ class PlanResults:
         return write_page(Path(path), self._title(), sections)
 
     def _design(self) -> Facts:
-        from bayes_judgment.inference.storage import software_in_words
+        from bayes_judgment.results.storage import software_in_words
 
         plan = self.plan
         facts = plan.design.describe() | {
@@ -188,7 +188,7 @@ class PlanResults:
         return as_text(self._summary())
 
     def _repr_html_(self) -> str:
-        from bayes_judgment.report.page import as_fragment
+        from bayes_judgment.results.report.page import as_fragment
 
         return as_fragment(self._summary())
 

@@ -12,13 +12,13 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
 from bayes_judgment.data import DataError, as_list
-from bayes_judgment.inference.progress import progress_bar
-from bayes_judgment.inference.settings import check_keys, check_numbers
+from bayes_judgment.data.settings import check_keys, check_numbers
 from bayes_judgment.loading import call_name, model_class
 from bayes_judgment.planning.checkpoints import Checkpoints
 from bayes_judgment.planning.designs import PlannedDesign
 from bayes_judgment.planning.replication import Plan, Replication
 from bayes_judgment.planning.results import PlanResults
+from bayes_judgment.runtime.progress import progress_bar
 
 _MOST_FITS = 1_000_000
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 import bayes_judgment as bj
 from bayes_judgment.data import DataError, check_names
-from bayes_judgment.report.files import check_writable, write_csv
-from bayes_judgment.report.folders import replacing_together
+from bayes_judgment.results.report.files import check_writable, write_csv
+from bayes_judgment.results.report.folders import replacing_together
 
 _SEED = 1
 

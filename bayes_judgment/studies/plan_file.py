@@ -9,11 +9,11 @@ import joblib
 
 from bayes_judgment import planning
 from bayes_judgment.data import DataError, check_names, listing
-from bayes_judgment.inference.settings import check_keys
+from bayes_judgment.data.settings import check_keys
 from bayes_judgment.loading import CALLS, call_name
 from bayes_judgment.planning.designs import DESIGNS
-from bayes_judgment.report.files import write_csv
-from bayes_judgment.report.folders import replacing_together
+from bayes_judgment.results.report.files import write_csv
+from bayes_judgment.results.report.folders import replacing_together
 from bayes_judgment.studies.study_file import model_name, read_toml, resolve_paths
 
 _RUN_KEYS = ("effects", "people", "replications", "bayes_factor", "random_seed")

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bayes_judgment.data import DataError, listing
-from bayes_judgment.inference.fit import Fit
-from bayes_judgment.report.files import check_writable, write_csv
-from bayes_judgment.report.folders import replacing_together
+from bayes_judgment.results.fit import Fit
+from bayes_judgment.results.report.files import check_writable, write_csv
+from bayes_judgment.results.report.folders import replacing_together
 
 _MAIN_FILES = ("fit.nc", "report.html")
 _USUAL_TABLES = ("participants", "conditions", "effects", "terms", "models", "segments", "trials")

@@ -11,7 +11,7 @@ from typing import Any
 from bayes_judgment.data import DataError, Reading, as_list, check_names, suggestion
 from bayes_judgment.data.formats import decode
 from bayes_judgment.data.patterns import find_files
-from bayes_judgment.inference.settings import check_keys, named_parameters, takes_any
+from bayes_judgment.data.settings import check_keys, named_parameters, takes_any
 from bayes_judgment.loading import CALLS, call_name, model_class
 
 _FILE_SETTINGS = ("data", "exemplars")

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
-from bayes_judgment.bounds.bayes.priors import STRATEGY_SLOTS
-from bayes_judgment.bounds.categorization import CategorizationModel
-from bayes_judgment.bounds.strategies import Strategy, default_strategies
-from bayes_judgment.bounds.strategies.choice import StrategyChoice
+from bayes_judgment.categorization.bayes.priors import STRATEGY_SLOTS
+from bayes_judgment.categorization.model import CategorizationModel
+from bayes_judgment.categorization.strategies import Strategy, default_strategies
+from bayes_judgment.categorization.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, Reading, Selection, Source
-from bayes_judgment.inference.arguments import freezes_arguments
 from bayes_judgment.inference.bayes.priors import Priors
-from bayes_judgment.inference.fit import Fit
+from bayes_judgment.results.arguments import freezes_arguments
+from bayes_judgment.results.fit import Fit
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
 from bayes_judgment.switching.classical.search import SearchSettings
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.report.style import colour, literal, marker, new_figure
+from bayes_judgment.results.report.style import colour, literal, marker, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,6 +1,6 @@
 """The simulated responders of Hélie et al. (2017): a guess, then strategies from 101 and 351."""
 
-from bayes_judgment.switching.simulation import Stage
+from bayes_judgment.categorization.simulation import Stage
 
 _GUESS = Stage("biased_guess")
 _FALLING_LINE = {"weight_x": 1, "weight_y": 1, "offset": 100}

@@ -12,7 +12,7 @@ from scipy.optimize import differential_evolution
 from scipy.stats import norm
 
 import bayes_judgment as bj
-from tests.bounds.helpers import COLUMNS, simulated
+from tests.categorization.helpers import COLUMNS, simulated
 
 NOISE, PLACE = (0.001, 50), (0, 100)
 

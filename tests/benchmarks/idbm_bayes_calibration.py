@@ -11,10 +11,10 @@ import pandas as pd
 from scipy import stats
 
 import bayes_judgment as bj
-from bayes_judgment.bounds.bayes.evidence import Evidence
-from bayes_judgment.bounds.bayes.observer import Observer
-from bayes_judgment.bounds.bayes.predictive import prior_values, reported
-from bayes_judgment.bounds.bayes.responder import Responder
+from bayes_judgment.categorization.bayes.evidence import Evidence
+from bayes_judgment.categorization.bayes.observer import Observer
+from bayes_judgment.categorization.bayes.predictive import prior_values, reported
+from bayes_judgment.categorization.bayes.responder import Responder
 from bayes_judgment.inference.bayes.graphs import pooled
 from bayes_judgment.switching.bayes.decoding import on_each_trial
 from bayes_judgment.switching.bayes.draws import RateFunction

@@ -49,7 +49,7 @@ def default_group():
 
 
 def nodes(group):
-    from bayes_judgment.bounds.bayes.evidence import Evidence
+    from bayes_judgment.categorization.bayes.evidence import Evidence
     from bayes_judgment.switching.bayes.integration import integrate
 
     centre = {name: each.mean(axis=0, keepdims=True) for name, each in group.rough.items()}

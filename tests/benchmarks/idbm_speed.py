@@ -9,7 +9,7 @@ import tracemalloc
 
 import bayes_judgment as bj
 from bayes_judgment.switching.scenarios import PAPER_SCENARIOS
-from tests.bounds.helpers import COLUMNS, simulated
+from tests.categorization.helpers import COLUMNS, simulated
 from tests.switching.classical.literal import table_1
 
 SEED = 2032

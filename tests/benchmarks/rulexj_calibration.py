@@ -12,10 +12,10 @@ from scipy import stats
 
 from bayes_judgment.inference.bayes import graphs
 from bayes_judgment.inference.bayes.options import SamplerOptions
-from bayes_judgment.rulexj.bayes import predictive
-from bayes_judgment.rulexj.bayes.fitting import sample_posterior
-from bayes_judgment.rulexj.bayes.judgments import judgment_batch
-from bayes_judgment.rulexj.bayes.pymc_model import generative_model
+from bayes_judgment.judgment.bayes import predictive
+from bayes_judgment.judgment.bayes.fitting import sample_posterior
+from bayes_judgment.judgment.bayes.judgments import judgment_batch
+from bayes_judgment.judgment.bayes.pymc_model import generative_model
 from tests.benchmarks.rulexj_cases import study
 
 FIRST_SEED = 5200

@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
-from bayes_judgment.rulexj.bayes.regressions import OwnRegressions
-from bayes_judgment.rulexj.processes.exemplar import Exemplar
 from scipy.special import ndtr
 
 import bayes_judgment as bj
 from bayes_judgment.inference.bayes.diagnostics import rhat_and_ess
+from bayes_judgment.judgment.bayes.regressions import OwnRegressions
+from bayes_judgment.judgment.processes.exemplar import Exemplar
 from tests.benchmarks.rulexj_cases import study
 
 HERE = Path(__file__).parent
@@ -60,7 +60,9 @@ def jags_data(spec):
         "repeats": repeats,
         "count": at_distance.sum(axis=1)[judged],
         "total": (at_distance * criterion).sum(axis=1)[judged],
-        "scatter": (np.bincount(known.pattern_unit, known.pattern_ss) / scaling.spread**2).clip(1e-12),
+        "scatter": (np.bincount(known.pattern_unit, known.pattern_ss) / scaling.spread**2).clip(
+            1e-12
+        ),
         "spare": spare,
     }
     return order, {name: values[order] for name, values in by_person.items()} | {

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import bayes_judgment as bj
-from tests.rulexj.helpers import paper_people
+from tests.judgment.helpers import paper_people
 
 
 def beside_r(people, seed):

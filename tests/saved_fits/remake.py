@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 
 import bayes_judgment as bj
-from bayes_judgment.inference.storage import FORMAT_VERSION
+from bayes_judgment.results.storage import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent
 # Far too few draws to converge, but the files stay small.

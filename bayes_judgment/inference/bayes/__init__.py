@@ -1,1 +1,1 @@
-"""What the Bayesian fits share: priors, the compiled density, sampling and Bayes factors."""
+"""Priors, the hierarchy, and the engine that samples any PyMC model."""

@@ -16,8 +16,8 @@ from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.graphs import double_precision
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
-from bayes_judgment.inference.compiling import POLL_MILLISECONDS, NutsChain
-from bayes_judgment.inference.progress import progress_bar
+from bayes_judgment.runtime.compiling import POLL_MILLISECONDS, NutsChain
+from bayes_judgment.runtime.progress import progress_bar
 
 _STATISTICS = {
     "diverging": "diverging",

@@ -18,12 +18,12 @@ from pytensor.compile import SharedVariable
 from pytensor.graph import Constant, graph_inputs, graph_replace, rewrite_graph
 from pytensor.graph.traversal import toposort
 
-from bayes_judgment.inference import compiling
 from bayes_judgment.inference.bayes.graphs import double_precision
 from bayes_judgment.inference.bayes.kernel_op import KernelOp
 from bayes_judgment.inference.bayes.space import Space
 from bayes_judgment.inference.bayes.warp import Warp, carry_back, write_position
-from bayes_judgment.inference.fingerprints import fingerprint
+from bayes_judgment.runtime import compiling
+from bayes_judgment.runtime.fingerprints import fingerprint
 
 _SIGNATURE = types.int64(types.uint64, *[compiling.DOUBLES] * 3, types.voidptr)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence

@@ -12,7 +12,7 @@ import xarray as xr
 from scipy import fft
 from scipy.special import ndtri
 
-from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.runtime.threads import in_threads
 
 MAX_RHAT = 1.01
 MIN_ESS = 400

@@ -7,7 +7,7 @@ import pytensor.tensor as pt
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
-from bayes_judgment.inference.fingerprints import fingerprint
+from bayes_judgment.runtime.fingerprints import fingerprint
 
 
 class KernelOp(Op):
@@ -30,7 +30,9 @@ class KernelOp(Op):
         ]
 
     def make_node(self, *inputs: Any) -> Apply:
-        outputs = [pt.tensor(dtype="float64", shape=(None,) * len(axes)) for axes in self._axes()[1]]
+        outputs = [
+            pt.tensor(dtype="float64", shape=(None,) * len(axes)) for axes in self._axes()[1]
+        ]
         return Apply(self, [pt.as_tensor(each) for each in inputs], outputs)
 
     def infer_shape(self, *arguments: Any) -> list[tuple[Any, ...]]:

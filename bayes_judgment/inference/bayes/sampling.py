@@ -19,7 +19,7 @@ from bayes_judgment.inference.bayes.diagnostics import diagnose
 from bayes_judgment.inference.bayes.graphs import Batch, Values, by_chain, labelled_draws, pooled
 from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
-from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.runtime.threads import in_threads
 
 _SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
 

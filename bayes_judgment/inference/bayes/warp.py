@@ -15,7 +15,7 @@ from pymc.logprob.transforms import LogTransform
 from scipy.special import log_expit
 
 from bayes_judgment.inference.bayes.space import Space
-from bayes_judgment.inference.compiling import njit
+from bayes_judgment.runtime.compiling import njit
 
 _NARROW_JITTER = 0.1
 

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from bayes_judgment.bounds.study import CategorizationStudy
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.graphs import Batch, Values, as_input
 from bayes_judgment.switching.bayes.model import switching_model
 from bayes_judgment.switching.bayes.rates import Rates

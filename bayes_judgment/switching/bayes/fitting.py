@@ -12,23 +12,23 @@ import xarray as xr
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
-from bayes_judgment.bounds.bayes import predictive
-from bayes_judgment.bounds.bayes.bound_draws import padded
-from bayes_judgment.bounds.bayes.evidence import checked_density, precision
-from bayes_judgment.bounds.bayes.responder import Responder
-from bayes_judgment.bounds.study import CategorizationStudy
+from bayes_judgment.categorization.bayes import predictive
+from bayes_judgment.categorization.bayes.bound_draws import padded
+from bayes_judgment.categorization.bayes.evidence import checked_density, precision
+from bayes_judgment.categorization.bayes.responder import Responder
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import DataError
+from bayes_judgment.data.settings import check_flags
 from bayes_judgment.inference.bayes.bayes_factors import Tested, design_evidence
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import diagnose
 from bayes_judgment.inference.bayes.graphs import Values, labelled_draws, log_prior, pooled
 from bayes_judgment.inference.bayes.options import SamplerOptions
-from bayes_judgment.inference.bayes.posterior import contrast_draws, predictive_draws
 from bayes_judgment.inference.bayes.sampling import Run, pilot, sample
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.inference.settings import check_flags
-from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.results.posterior import contrast_draws, predictive_draws
+from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.bayes import outcomes
 from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
 from bayes_judgment.switching.bayes.draws import draw_count, spread_out, take

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pymc as pm
 
-from bayes_judgment.bounds.bayes.evidence import Evidence
-from bayes_judgment.bounds.bayes.memory import affordable_threads
-from bayes_judgment.bounds.bayes.observer import Observer
-from bayes_judgment.bounds.study import CategorizationStudy
+from bayes_judgment.categorization.bayes.evidence import Evidence
+from bayes_judgment.categorization.bayes.memory import affordable_threads
+from bayes_judgment.categorization.bayes.observer import Observer
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.graphs import Values
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.space import Space
-from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.bayes.binning import BinnedPerson
 from bayes_judgment.switching.bayes.draws import RateFunction, spread_out
 from bayes_judgment.switching.bayes.kernel import BinnedStudy, sum_over_switches

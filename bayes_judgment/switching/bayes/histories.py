@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.bound_draws import bound_draws, even_draws
-from bayes_judgment.bounds.bayes.responder import Responder
-from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.categorization.bayes.bound_draws import bound_draws, even_draws
+from bayes_judgment.categorization.bayes.responder import Responder
+from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
 from bayes_judgment.switching.bayes.outcomes import history_outcomes
 from bayes_judgment.switching.bayes.person import Person

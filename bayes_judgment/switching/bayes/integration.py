@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.evidence import Evidence, Stretches
-from bayes_judgment.bounds.bayes.likelihood import NodeTable
+from bayes_judgment.categorization.bayes.evidence import Evidence, Stretches
+from bayes_judgment.categorization.bayes.likelihood import NodeTable
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 from bayes_judgment.switching.bayes.recursion import (
     BackwardMessages,

@@ -11,7 +11,7 @@ from pytensor.gradient import grad_undefined
 
 from bayes_judgment.inference.bayes.graphs import as_input
 from bayes_judgment.inference.bayes.kernel_op import KernelOp
-from bayes_judgment.inference.compiling import njit
+from bayes_judgment.runtime.compiling import njit
 from bayes_judgment.switching.bayes.binning import BRIEF, EDGE, HEAD, TAIL, WIDTH, BinnedPerson
 
 # Switches followed within one bin. The linear correction stands in for longer runs.

@@ -8,10 +8,14 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 
-from bayes_judgment.bounds.bayes.choice import contrast_basis, shared_coords, strategy_probabilities
-from bayes_judgment.bounds.bayes.observed import observe_sessions
-from bayes_judgment.bounds.bayes.responder import Responder
-from bayes_judgment.bounds.study import CategorizationStudy
+from bayes_judgment.categorization.bayes.choice import (
+    contrast_basis,
+    shared_coords,
+    strategy_probabilities,
+)
+from bayes_judgment.categorization.bayes.observed import observe_sessions
+from bayes_judgment.categorization.bayes.responder import Responder
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.graphs import Holder, as_constant, as_input, double_precision
 from bayes_judgment.inference.bayes.hierarchy import linear_predictor, people_around
 from bayes_judgment.switching.bayes.histories import new_responses

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.switching.bayes.rates import Segments
 
 COUNTS = ("switches", "switches_within", "switches_between")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from bayes_judgment.bounds.bayes.evidence import Evidence
-from bayes_judgment.bounds.bayes.likelihood import NodeTable
-from bayes_judgment.bounds.bayes.nodes import choose
+from bayes_judgment.categorization.bayes.evidence import Evidence
+from bayes_judgment.categorization.bayes.likelihood import NodeTable
+from bayes_judgment.categorization.bayes.nodes import choose
 from bayes_judgment.switching.bayes.binning import BinnedPerson, bin_person
 from bayes_judgment.switching.bayes.integration import integrate
 from bayes_judgment.switching.bayes.rates import Rates, Segments

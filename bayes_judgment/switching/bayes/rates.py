@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.nodes import choose
+from bayes_judgment.categorization.bayes.nodes import choose
 
 #: The chance of a switch on one trial levels off here. Anything faster is no run of strategies,
 #: and would need a bin for every few trials.

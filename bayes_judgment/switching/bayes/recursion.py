@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.bayes.likelihood import FAST, NodeTable
-from bayes_judgment.bounds.bayes.memory import scratch
-from bayes_judgment.inference.compiling import njit
+from bayes_judgment.categorization.bayes.likelihood import FAST, NodeTable
+from bayes_judgment.categorization.bayes.memory import scratch
+from bayes_judgment.runtime.compiling import njit
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 
 

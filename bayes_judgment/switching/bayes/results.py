@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.bayes.base_fit import StrategyFit
-from bayes_judgment.bounds.bayes.bound_draws import Bound
-from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
+from bayes_judgment.categorization.bayes.base_fit import StrategyFit
+from bayes_judgment.categorization.bayes.bound_draws import Bound
+from bayes_judgment.categorization.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.data import check_names
-from bayes_judgment.inference.bayes.posterior import (
+from bayes_judgment.inference.columns import beside
+from bayes_judgment.results.posterior import (
     conditions_table,
     contrast_draws,
     effects_table,
     summarise,
 )
-from bayes_judgment.inference.columns import beside
-from bayes_judgment.report.sections import Plot
+from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.switching.bayes import wording
 from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
 from bayes_judgment.switching.bayes.timeline import timeline

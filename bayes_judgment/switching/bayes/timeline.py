@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayes_judgment.bounds.plots import Panel, draw_decision_space, strategy_colours
-from bayes_judgment.report.style import literal, new_figure
+from bayes_judgment.categorization.plots import Panel, draw_decision_space, strategy_colours
+from bayes_judgment.results.report.style import literal, new_figure
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

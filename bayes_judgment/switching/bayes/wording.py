@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from bayes_judgment.inference.bayes.posterior import evidence_in_words
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.results.posterior import evidence_in_words
 from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
 from bayes_judgment.switching.bayes.rates import MOST_SWITCHING

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.classical.comparison import bic, first_lowest
-from bayes_judgment.bounds.sessions import Session
-from bayes_judgment.bounds.strategies import BestFit, Strategy
-from bayes_judgment.bounds.study import CategorizationStudy
-from bayes_judgment.inference.threads import in_threads
+from bayes_judgment.categorization.classical.comparison import bic, first_lowest
+from bayes_judgment.categorization.sessions import Session
+from bayes_judgment.categorization.strategies import BestFit, Strategy
+from bayes_judgment.categorization.study import CategorizationStudy
+from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.classical.search import SearchSettings, find_switches
 
 

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.classical.comparison import TIE
-from bayes_judgment.bounds.fitters.compiling import compiled, inlined
-from bayes_judgment.bounds.fitters.losses import LINEAR
-from bayes_judgment.bounds.fitters.newton import PRECISE, descend
+from bayes_judgment.categorization.classical.comparison import TIE
+from bayes_judgment.categorization.fitters.compiling import compiled, inlined
+from bayes_judgment.categorization.fitters.losses import LINEAR
+from bayes_judgment.categorization.fitters.newton import PRECISE, descend
 
 #: How a strategy is fitted: by counting, by probit regression, or by a call to Python.
 FAIR, BIASED, PROBIT, CALLBACK = range(4)

@@ -7,15 +7,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.bounds.categorization import CategorizationModel
-from bayes_judgment.bounds.classical.base_fit import ClassicalFit, Outcome, tally
-from bayes_judgment.bounds.classical.comparison import bic, first_lowest, weights, with_bound
-from bayes_judgment.bounds.classical.shares import ShareTests
-from bayes_judgment.bounds.fit import HELIE_2017
-from bayes_judgment.bounds.plots import Panel, decision_spaces, strategy_map
+from bayes_judgment.categorization.classical.base_fit import ClassicalFit, Outcome, tally
+from bayes_judgment.categorization.classical.comparison import (
+    bic,
+    first_lowest,
+    weights,
+    with_bound,
+)
+from bayes_judgment.categorization.classical.shares import ShareTests
+from bayes_judgment.categorization.fit import HELIE_2017
+from bayes_judgment.categorization.model import CategorizationModel
+from bayes_judgment.categorization.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
-from bayes_judgment.report.sections import Plot
+from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.switching.classical import wording
 from bayes_judgment.switching.classical.search import SearchSettings
 from bayes_judgment.switching.plots import outcomes_by_condition

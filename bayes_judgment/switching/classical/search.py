@@ -8,7 +8,7 @@ from statistics import variance
 
 import numpy as np
 
-from bayes_judgment.bounds.strategies import Strategy
+from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.data import DataError
 from bayes_judgment.switching.classical.window import Switch, Window
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.bounds.fitters.linear import signed_rows
-from bayes_judgment.bounds.scale import CENTRE
-from bayes_judgment.bounds.strategies import (
+from bayes_judgment.categorization.fitters.linear import signed_rows
+from bayes_judgment.categorization.scale import CENTRE
+from bayes_judgment.categorization.strategies import (
     BiasedGuess,
     Guess,
     Linear,

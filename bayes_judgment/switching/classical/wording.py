@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from bayes_judgment.bounds.classical.base_fit import SHARE_METHODS
-from bayes_judgment.bounds.classical.comparison import TIE
+from bayes_judgment.categorization.classical.base_fit import SHARE_METHODS
+from bayes_judgment.categorization.classical.comparison import TIE
 from bayes_judgment.inference.classical import p_in_words
 from bayes_judgment.switching.classical.search import SearchSettings
 

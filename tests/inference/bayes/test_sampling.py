@@ -10,12 +10,12 @@ from scipy import linalg, stats
 
 import bayes_judgment as bj
 from bayes_judgment.data import DataError
-from bayes_judgment.inference import compiling
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
 from bayes_judgment.inference.bayes.hierarchy import people_around
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.priors import Prior
 from bayes_judgment.inference.bayes.sampling import sample
+from bayes_judgment.runtime import compiling
 from tests.inference.bayes import normal_means
 from tests.inference.bayes.normal_means import DESIGN, NOISE_RANGE
 

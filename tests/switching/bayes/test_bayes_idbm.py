@@ -9,7 +9,7 @@ from scipy.special import logsumexp, ndtr
 import bayes_judgment as bj
 from bayes_judgment.inference.bayes import sampling
 from bayes_judgment.switching.bayes import fitting, group
-from tests.bounds.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
+from tests.categorization.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
 
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
 QUIET = {"random_seed": 1, "progressbar": False, "cores": 1}

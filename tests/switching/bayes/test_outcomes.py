@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayes_judgment.bounds.strategies import built_in
+from bayes_judgment.categorization.strategies import built_in
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
 from bayes_judgment.switching.bayes.outcomes import (
     history_outcomes,

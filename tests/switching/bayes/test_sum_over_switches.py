@@ -12,7 +12,7 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import halfnorm, norm
 
 import bayes_judgment as bj
-from bayes_judgment.bounds.bayes.likelihood import NodeTable
+from bayes_judgment.categorization.bayes.likelihood import NodeTable
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.switching.bayes.binning import bin_person

@@ -5,7 +5,7 @@ from scipy.stats import ttest_ind
 
 import bayes_judgment as bj
 from bayes_judgment.switching.scenarios import PAPER_SCENARIOS
-from tests.bounds.helpers import COLUMNS, Ring, simulated
+from tests.categorization.helpers import COLUMNS, Ring, simulated
 
 REVERSAL = [bj.Stage("1dx"), bj.Stage("1dx", 121, {"side": 1})]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bayes_judgment as bj
-from bayes_judgment.bounds.strategies import BestFit, BiasedGuess, built_in
+from bayes_judgment.categorization.strategies import BestFit, BiasedGuess, built_in
 from bayes_judgment.switching.classical.search import SearchSettings, find_switches
 from tests.switching.classical.literal import table_1
 

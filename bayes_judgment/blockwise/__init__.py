@@ -1,0 +1,1 @@
+"""Decision bound modeling (DBM): one strategy for each person and block."""

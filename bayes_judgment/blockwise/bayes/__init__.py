@@ -1,0 +1,1 @@
+"""Bayesian DBM: each block's evidence, its PyMC model and its results."""

@@ -1,0 +1,1 @@
+"""Every strategy fitted to every block by maximum likelihood."""

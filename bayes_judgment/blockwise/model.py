@@ -1,0 +1,169 @@
+"""Decision bound modeling (DBM): one strategy for each person and block."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Unpack
+
+from bayes_judgment.categorization.bayes.priors import DBM_SLOTS, STRATEGY_SLOTS
+from bayes_judgment.categorization.model import CategorizationModel
+from bayes_judgment.categorization.strategies import Strategy, default_strategies
+from bayes_judgment.categorization.strategies.choice import StrategyChoice
+from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
+from bayes_judgment.inference.bayes.priors import Priors
+from bayes_judgment.results.arguments import freezes_arguments
+from bayes_judgment.results.fit import Fit
+from bayes_judgment.results.report.sections import Facts
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+    from bayes_judgment.blockwise.bayes.results import BayesDBMFit
+    from bayes_judgment.blockwise.classical.results import DBMFit
+
+
+class DBM(CategorizationModel):
+    """Which strategy each person used in each block. Building the model checks the data.
+
+    Args:
+        data: A DataFrame, a file or a pattern of files, with one row for each trial.
+        participant: The column, or columns, of participant ids.
+        dimensions: The columns of stimulus values. The first is x and the second y.
+        response: The column of responses.
+        block: A column (or several) that names the block, or a number of trials. By default
+            each whole session is one block.
+        by: A formula of what differs between people, such as ``"condition"``.
+        trial: The column, or columns, that order the trials. By default the row order does.
+        levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
+        labels: The two responses, A first, each as a key or a list of keys. Other keys then
+            count as missed trials. With ``labels_by``, it may map each level to its own.
+        labels_by: The column, such as the participant's, whose levels have their own keys.
+        category: The column of correct answers, which adds accuracy to the results.
+        category_labels: The two categories, A first. Needed only where they are written
+            differently from the responses and accuracy is near chance.
+        strategies: Names of built-in strategies, and any of your own. By default both kinds of
+            guessing, a rule on each dimension, the GLC and the conjunction.
+        keep: Rows to use, as ``{column: value}``.
+        drop: Rows to leave out. They keep their places in time.
+        missing: Codes that mean no response.
+        not_missing: Values that look like such codes but are real, such as a group called NA.
+        covariates: Columns of ``by`` that are numbers and not factors.
+        priors: Changes to the priors of :meth:`fit`.
+        **reading: How to read files, such as ``columns`` for files with no header.
+    """
+
+    kind = "dbm"
+    title = "DBM"
+
+    @freezes_arguments(own_objects=["strategies"])
+    def __init__(
+        self,
+        data: Source,
+        *,
+        participant: Columns,
+        dimensions: Columns,
+        response: str,
+        block: Columns | int | None = None,
+        by: str = "1",
+        trial: Columns | None = None,
+        levels: Mapping[str, Sequence[Any]] | None = None,
+        labels: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None,
+        labels_by: str | None = None,
+        category: str | None = None,
+        category_labels: Sequence[Any] | None = None,
+        strategies: StrategyChoice | None = None,
+        keep: Selection | None = None,
+        drop: Selection | None = None,
+        missing: Any = None,
+        not_missing: Any = None,
+        covariates: Sequence[str] = (),
+        priors: Mapping[str, Any] | None = None,
+        **reading: Unpack[Reading],
+    ) -> None:
+        self._prepare(by, _checked_block(block))
+
+    def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesDBMFit":
+        """Each block's strategy probabilities, and the strategies' frequencies by condition.
+
+        Args:
+            random_seed: The same seed gives the same draws.
+            **options: ``nodes`` multiplies the integration nodes. The rest go to the sampler.
+        """
+        from bayes_judgment.blockwise.bayes.fitting import fit_dbm
+        from bayes_judgment.blockwise.bayes.results import BayesDBMFit
+
+        fit = BayesDBMFit(
+            self, **fit_dbm(self.study_for("bayes"), random_seed=random_seed, **options)
+        )
+        fit.warn_unless_converged()
+        return fit
+
+    def fit_mle(
+        self,
+        *,
+        z_limit: float | None = None,
+        rescale: bool = True,
+        cores: int | None = None,
+        progressbar: bool = True,
+    ) -> "DBMFit":
+        """Fit every strategy to every block by maximum likelihood, and compare them by BIC.
+
+        Args:
+            z_limit: Clip z scores at this size, as some labs' scripts do (3 or 7). It caps what
+                one stray response can cost a bound. By default nothing is clipped.
+            rescale: Stretch each dimension of each block to 0-100. This matters to the
+                conjunction, whose two criteria share one noise.
+            cores: Threads to use; by default one for each core.
+            progressbar: Whether to show progress.
+        """
+        from bayes_judgment.blockwise.classical.estimation import fit_blocks
+        from bayes_judgment.blockwise.classical.results import DBMFit
+
+        return DBMFit(
+            self, **fit_blocks(self.study_for("mle"), z_limit, rescale, cores, progressbar)
+        )
+
+    @cached_property
+    def pymc_model(self) -> "pm.Model":
+        """The generative PyMC model. It integrates the bounds when its likelihood is first used."""
+        from bayes_judgment.blockwise.bayes.fitting import unfitted_model
+
+        return unfitted_model(self.study_for("bayes"))
+
+    def _advice_if_within(self, column: str) -> str:
+        block = self.arguments["block"]
+        columns = [] if isinstance(block, Integral) else as_list(block)
+        return (
+            f"`by` is for what differs between people. For results at each level of {column!r}, "
+            f"take it out of `by` and pass block={[column, *columns]}."
+        )
+
+    def _default_strategies(self, method: str) -> list[Strategy]:
+        return default_strategies(len(self.dimensions), fair_guess=True, conjunction=True)
+
+    def priors_in_use(self) -> Priors:
+        return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
+
+    def describe(self) -> Facts:
+        sizes = [len(block.trials) for each in self.sessions for block in each.blocks]
+        each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
+        blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
+        return blocks | super().describe()
+
+    @classmethod
+    def fit_class(cls, method: str) -> type[Fit]:
+        if method == "mle":
+            from bayes_judgment.blockwise.classical.results import DBMFit
+
+            return DBMFit
+        from bayes_judgment.blockwise.bayes.results import BayesDBMFit
+
+        return BayesDBMFit
+
+
+def _checked_block(block: Any) -> int | list[str] | None:
+    if isinstance(block, Integral) and int(block) > 1:
+        return int(block)
+    if all(isinstance(column, str) for column in as_list(block)):
+        return as_list(block) or None
+    raise DataError(f"`block` takes a column's name or a number of trials; got {block!r}.")

@@ -1,1 +1,0 @@
-"""Decision bound models: the strategies, their best fits, and block-wise analyses."""

@@ -1,0 +1,1 @@
+"""What DBM and iDBM share: sessions, strategies, their best fits and their evidence."""

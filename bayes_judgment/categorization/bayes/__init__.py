@@ -1,0 +1,1 @@
+"""The strategies' priors, their evidence by quadrature, and the observed sessions."""

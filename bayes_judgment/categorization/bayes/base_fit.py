@@ -1,0 +1,90 @@
+"""What the Bayesian fits of DBM and iDBM share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayes_judgment.categorization.bayes.evidence import LARGEST_ERROR
+from bayes_judgment.categorization.bayes.plots import learning_curve
+from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
+from bayes_judgment.categorization.fit import HELIE_2017, CategorizationFit
+from bayes_judgment.categorization.strategies import built_in
+from bayes_judgment.data import DataError
+from bayes_judgment.inference.bayes.priors import Priors
+from bayes_judgment.results.posterior import BayesFit
+from bayes_judgment.results.report.sections import Plot
+
+if TYPE_CHECKING:
+    import pymc as pm
+    from matplotlib.figure import Figure
+
+
+@dataclass(eq=False, repr=False)
+class StrategyFit(BayesFit, CategorizationFit):
+    """A posterior over categorization strategies."""
+
+    @cached_property
+    def pymc_model(self) -> "pm.Model":
+        """The generative PyMC model with this fit's likelihood, for PyMC's tools and `idata`."""
+        if "log_prior" not in self.idata:
+            # PyMC would quietly draw the missing variables from their priors.
+            raise DataError(
+                "This fit was saved by version 0.1.0, whose posterior lacks some variables of the "
+                "PyMC model. Fit it again with `fit.model.fit()`."
+            )
+        return self._generative_model()
+
+    @abstractmethod
+    def _generative_model(self) -> "pm.Model": ...
+
+    @property
+    def _has_replays(self) -> bool:
+        return (
+            "posterior_predictive" in self.idata
+            and "response" in self.idata["posterior_predictive"]
+        )
+
+    def plot_learning_curve(self) -> "Figure":
+        """Accuracy over trials in each condition, against responses simulated from the posterior.
+
+        Without a `category` column, the share of A responses is shown.
+        """
+        if not self._has_replays:
+            raise DataError(
+                "This plot needs the fit's own predictive draws: fit without predictive=False, and "
+                "do not replace the group `posterior_predictive`."
+            )
+        simulated = np.concatenate(self.idata["posterior_predictive"]["response"].to_numpy())
+        return learning_curve(self.study, simulated)
+
+    def notes(self) -> list[str]:
+        notes = self.model.data_notes()
+        if self.checks["integration_error"] > LARGEST_ERROR:
+            notes.append(
+                "The integral over the strategies' parameters is imprecise (standard error "
+                f"{self.checks['integration_error']:.2f} in a log evidence). Try nodes=4."
+            )
+        return notes
+
+    def references(self) -> list[str]:
+        return sorted([HELIE_2017, *super().references()])
+
+    def _checks_to_plot(self) -> list[Plot]:
+        caption = "The data should mostly lie in the band of responses simulated from the fit."
+        plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
+        return [plot] if self._has_replays else []
+
+    def _strategies_in_words(self, priors: Priors) -> str:
+        own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]
+        listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in STRATEGY_SLOTS)
+        return (
+            f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. Linear "
+            "bounds had every direction alike in whitened stimulus space, and each bound had at "
+            f"least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
+            + (f"The parameters of {', '.join(own)} had their own priors. " if own else "")
+            + "These parameters were integrated out by adaptive importance sampling (largest "
+            f"standard error of a log evidence, {self.checks['integration_error']:.2f})."
+        )

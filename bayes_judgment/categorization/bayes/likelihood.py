@@ -1,0 +1,117 @@
+"""The likelihood of each response under many parameter values at once, in single precision."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayes_judgment.runtime.compiling import njit
+
+# Lets sums be reordered into SIMD lanes, and keeps the meaning of infinity and NaN. Only for
+# functions that Python calls: one that is linked into another rounds differently once cached.
+FAST = {"reassoc", "contract", "arcp", "nsz"}
+# No response is quite impossible, which bounds how fast a running product can shrink.
+SMALLEST_LAPSE = 1e-4
+_TRIALS_PER_LOG = 64
+
+SINGLE, PRODUCT, DIFFERENCE = range(3)
+
+
+class NodeTable(NamedTuple):
+    """Every strategy's nodes side by side, against one person's trials."""
+
+    emission: np.ndarray  # (distinct trial, node) the probability of the response that was given
+    row: np.ndarray  # (trial,) each trial's row of `emission`; a missed trial's is all ones
+    weight: np.ndarray  # (node,) prior mass; sums to about 1 within a strategy
+    offsets: np.ndarray  # (strategy + 1,) where each strategy's nodes begin
+
+
+class Probits(NamedTuple):
+    """P(A) as Φ(z₁), Φ(z₁)Φ(z₂) or Φ(z₁) - Φ(z₂), where each z is features · coefficients."""
+
+    form: int
+    first: np.ndarray  # (feature, node)
+    second: np.ndarray
+    features: np.ndarray  # (trial, feature)
+    label: np.ndarray | float = 1.0  # -1 where the expression is P(B)
+
+
+def fill_probits(
+    probits: Probits, lapse: np.ndarray, sign: np.ndarray, out: np.ndarray, start: int
+) -> None:
+    """Write P(response) to `out` (trial, node) from column `start`; `sign` is 1 for A, -1 for B."""
+    first, second, features, gain, sign = (
+        np.ascontiguousarray(array, np.float32)
+        for array in (*probits[1:4], probits.label * (1 - lapse), sign)
+    )
+    _fill(probits.form, first, second, features, gain, sign, out, start)
+
+
+def log_likelihood_to(table: NodeTable, edges: np.ndarray) -> np.ndarray:
+    """(edge, node) log-likelihood of all trials before each of the increasing `edges`."""
+    stops = np.union1d(edges, np.arange(0, edges[-1], _TRIALS_PER_LOG))
+    steps = np.log(_products(table.emission, table.row, stops))
+    for index in range(1, len(steps)):
+        steps[index] += steps[index - 1]
+    return steps[np.searchsorted(stops, edges)]
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _products(emission: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    products = np.ones((len(stops), emission.shape[1]))
+    for index in range(1, len(stops)):
+        product = products[index]
+        for trial in range(stops[index - 1], stops[index]):
+            factor = emission[row[trial]]
+            for node in range(len(product)):
+                product[node] *= factor[node]
+    return products
+
+
+@njit(inline="always")
+def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
+    """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
+    for node in range(len(out)):
+        out[node] = 0.0
+    for index in range(len(features)):
+        value, column = features[index], coefficients[index]
+        for node in range(len(out)):
+            out[node] += value * column[node]
+    single = np.float32
+    for node in range(len(out)):
+        x = min(abs(out[node]), single(8.0))
+        power = single(0.0000488906) + x * single(0.0000053830)
+        power = single(0.0032776263) + x * (single(0.0000380036) + x * power)
+        power = single(1.0) + x * (single(0.0498673470) + x * (single(0.0211410061) + x * power))
+        power *= power
+        power *= power
+        power *= power
+        tail = single(0.5) / (power * power)
+        out[node] = single(1.0) - tail if out[node] > 0 else tail
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+def _fill(
+    form: int,
+    first: np.ndarray,
+    second: np.ndarray,
+    features: np.ndarray,
+    gain: np.ndarray,
+    sign: np.ndarray,
+    whole: np.ndarray,
+    start: int,
+) -> None:
+    nodes, half = len(gain), np.float32(0.5)
+    inside, other = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
+    for trial in range(len(sign)):
+        _normal_cdf_of_sum(first, features[trial], inside)
+        if form != SINGLE:
+            _normal_cdf_of_sum(second, features[trial], other)
+        if form == PRODUCT:
+            for node in range(nodes):
+                inside[node] *= other[node]
+        elif form == DIFFERENCE:
+            for node in range(nodes):
+                inside[node] = abs(inside[node] - other[node])
+        out, side = whole[trial, start : start + nodes], sign[trial]
+        for node in range(nodes):
+            out[node] = half + side * gain[node] * (inside[node] - half)

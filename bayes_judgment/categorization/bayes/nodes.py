@@ -1,0 +1,170 @@
+"""Weighted nodes that integrate over one strategy's parameters.
+
+Nodes come from the prior and from Gaussian clouds placed where some stretch of trials needs
+them. Each is weighted by the prior over the mixture of all those sources, so one set of nodes
+serves every stretch.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+from scipy.stats import qmc
+
+from bayes_judgment.categorization.bayes.families import StrategyFamily
+from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE
+from bayes_judgment.data import DataError
+
+_STIMULI_TO_DIVIDE = 96
+_CLOUD_WIDENING = 1.4
+_LEAST_USE = 1e-3
+_LIGHTEST = 1e-18  # keeps the recursions within the range of single precision
+_FARTHEST = 8.0  # standard deviations; the prior has no mass to speak of beyond
+_SMALLEST_CLOUD_VARIANCE = 1e-6
+
+
+@cache
+def _sobol(size: int, power: int) -> np.ndarray:
+    return qmc.Sobol(size, rng=size).random_base2(power)
+
+
+def _normal_points(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Evenly spread standard normal points, shifted at random so that sums are unbiased."""
+    points = _sobol(size, max(count - 1, 1).bit_length())[:count]
+    return ndtri(((points + rng.random(size)) % 1.0).clip(1e-9, 1 - 1e-9))
+
+
+def choose(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One index for each row of unnormalised weights."""
+    running = np.cumsum(weights, axis=1)
+    targets = rng.random((len(running), 1)).astype(running.dtype) * running[:, -1:]
+    return np.count_nonzero(running < targets, axis=1)
+
+
+def _monomials(z: np.ndarray) -> np.ndarray:
+    """Products of pairs of (1, z): a Gaussian's log density is linear in these."""
+    padded = np.ones((z.shape[1] + 1, len(z)))
+    padded[1:] = z.T
+    return (padded[:, None] * padded).reshape(len(padded) ** 2, len(z))
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """A Gaussian source of nodes within one variant."""
+
+    variant: int
+    count: int
+    mean: np.ndarray
+    root: np.ndarray  # of the covariance, lower triangular
+
+    @classmethod
+    def around(cls, variant: int, count: int, z: np.ndarray, shares: np.ndarray) -> "Cloud":
+        """A little wider than the nodes `z` with these posterior shares."""
+        mean = shares @ z
+        covariance = ((z - mean).T * shares) @ (z - mean)
+        # Few effective nodes can lie nearly in a plane; the diagonal restores some thickness.
+        thickness = np.diag(covariance) * (shares @ shares) + _SMALLEST_CLOUD_VARIANCE
+        root = np.linalg.cholesky(covariance + np.diag(thickness))
+        return cls(variant, count, mean, _CLOUD_WIDENING * root)
+
+    @cached_property
+    def log_density_over_prior(self) -> np.ndarray:
+        """Coefficients of `_monomials` for the log of count x density / the prior's density."""
+        standardise = np.linalg.solve(
+            self.root, np.column_stack([-self.mean, np.eye(len(self.mean))])
+        )
+        form = (np.eye(len(self.mean) + 1) - standardise.T @ standardise) / 2
+        form[0, 0] += np.log(self.count) - np.log(np.diag(self.root)).sum() - 0.5
+        return form.ravel()
+
+
+class _Points(NamedTuple):
+    z: np.ndarray
+    variant: np.ndarray
+    rows: np.ndarray
+    half: np.ndarray  # twice the source's number, plus 1 in the second half of its nodes
+
+
+class Nodes:
+    """One strategy's nodes for one person. `rows` holds their parameters, then the lapse rate."""
+
+    def __init__(self, family: StrategyFamily, density: float, rng: np.random.Generator) -> None:
+        self.family = family
+        ordered = family.stimuli[np.lexsort(family.stimuli.T)]
+        spaced = np.linspace(0, len(ordered) - 1, min(len(ordered), _STIMULI_TO_DIVIDE))
+        self._to_divide = ordered[np.rint(spaced).astype(int)]
+        count = 2 * max(round(family.nodes_per_variant * density / 2), 1)
+        self._prior = [
+            Cloud(variant, count, np.zeros(family.size), np.eye(family.size))
+            for variant in range(len(family.variant_shares))
+        ]
+        self._from_prior = self._scatter(self._prior, 0, rng)
+        if not len(self._from_prior.z):
+            raise DataError(
+                f"Under the priors given, no {family.strategy.name} bound divides the stimuli."
+            )
+        self._admitted = family.variant_shares[self._from_prior.variant].sum() / count
+        self.clouds: list[Cloud] = []
+        self._adopt(self._from_prior)
+
+    def renew(self, clouds: list[Cloud], use: np.ndarray, rng: np.random.Generator) -> None:
+        """Add these clouds, drop the ones that got no `use`, and draw every cloud afresh.
+
+        Keeping the very nodes that the clouds were fitted to would bias the evidence downward.
+        """
+        used = self._use_by_half(use)[len(self._prior) :].sum(axis=1) >= _LEAST_USE
+        self.clouds = [*compress(self.clouds, used), *clouds]
+        parts = [self._from_prior]
+        if self.clouds:
+            parts.append(self._scatter(self.clouds, len(self._prior), rng))
+        self._adopt(_Points(*map(np.concatenate, zip(*parts, strict=True))))
+
+    def variance(self, use: np.ndarray) -> float:
+        """Of the sum of `use` over the nodes, from the gap between each source's two halves."""
+        return float(np.square(np.diff(self._use_by_half(use))).sum())
+
+    def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Nodes drawn from the prior."""
+        weight = self.weight.astype(float)
+        return rng.choice(len(self.rows), count, p=weight / weight.sum())
+
+    def _use_by_half(self, use: np.ndarray) -> np.ndarray:
+        sources = len(self._prior) + len(self.clouds)
+        return np.bincount(self._half, use, 2 * sources).reshape(sources, 2)
+
+    def _adopt(self, points: _Points) -> None:
+        self.z, self.variant, self.rows, self._half = points
+        crowding = np.full(len(self.z), float(self._prior[0].count))
+        for variant in {cloud.variant for cloud in self.clouds}:
+            forms = np.array(
+                [c.log_density_over_prior for c in self.clouds if c.variant == variant]
+            )
+            own = self.variant == variant
+            crowding[own] += np.exp((forms @ _monomials(self.z[own])).clip(-30, 60)).sum(axis=0)
+        weight = self.family.variant_shares[self.variant] / (crowding * self._admitted)
+        self.weight = weight.astype(np.float32).clip(_LIGHTEST)
+
+    def _scatter(self, clouds: list[Cloud], first: int, rng: np.random.Generator) -> _Points:
+        """The clouds' nodes that the prior allows; `first` is the first cloud's number."""
+        family = self.family
+        z = np.concatenate(
+            [c.mean + _normal_points(c.count, family.size, rng) @ c.root.T for c in clouds]
+        ).clip(-_FARTHEST, _FARTHEST)
+        counts = np.array([cloud.count for cloud in clouds])
+        variant = np.repeat([cloud.variant for cloud in clouds], counts)
+        half = np.repeat(2 * first + np.arange(2 * len(clouds)), np.repeat(counts // 2, 2))
+        parameters = family.parameters(z, variant)
+        rows = np.column_stack([parameters, family.lapse(z)])
+        single, short = np.float32, np.int16  # a study keeps thousands of nodes a person
+        points = _Points(
+            z.astype(single), variant.astype(short), rows.astype(single), half.astype(short)
+        )
+        if not family.must_divide:
+            return points
+        attentive = np.column_stack([parameters, np.zeros(len(z))])
+        share_of_a = family.probability(attentive, self._to_divide).mean(axis=0)
+        divides = np.abs(share_of_a - 0.5) <= 0.5 - SMALLEST_SIDE
+        return _Points(*(array[divides] for array in points))

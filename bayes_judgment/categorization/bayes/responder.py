@@ -1,0 +1,54 @@
+"""Simulated responses to one person's stimuli."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayes_judgment.categorization.bayes.bound_draws import KEPT_DRAWS
+from bayes_judgment.categorization.bayes.evidence import Evidence
+from bayes_judgment.categorization.bayes.observer import Observer
+from bayes_judgment.categorization.study import CategorizationStudy
+
+
+class Responder(NamedTuple):
+    """Someone who takes each segment's bound, noise and lapse rate at random from `rows`."""
+
+    observer: Observer
+    rows: list[np.ndarray]  # `KEPT_DRAWS` for each strategy
+
+    @classmethod
+    def from_prior(cls, evidence: Evidence) -> "Responder":
+        rows = [own.rows[own.draw(KEPT_DRAWS, evidence.rng)] for own in evidence.nodes]
+        return cls(evidence.observer, rows)
+
+    @classmethod
+    def new(
+        cls, study: CategorizationStudy, person: int, trials: np.ndarray | slice = slice(None)
+    ) -> "Responder":
+        """With bounds from the prior, for this person's stimuli."""
+        observer = Observer.of(study, person, trials)
+        return cls.from_prior(Evidence(observer, np.random.default_rng(person)))
+
+    def follow(
+        self, strategy: np.ndarray, segment: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """(draw, answered trial), from each segment's strategy and each (draw, trial)'s segment."""
+        node, segment = (
+            rng.integers(KEPT_DRAWS, size=len(strategy)),
+            segment[:, self.observer.answered],
+        )
+        return self.observer.respond(self.rows, strategy[segment], node[segment], rng)
+
+    def keep_to(self, strategy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The same, with one strategy throughout each draw."""
+        draw = np.indices((len(strategy), len(self.observer.answered)))[0]
+        return self.follow(strategy, draw, rng)
+
+
+def joined_blocks(study: CategorizationStudy, blocks: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Each person's (draw, answered trial), from the same for each of the study's units."""
+    people = [np.empty((len(blocks[0]), len(each.responses)), np.int8) for each in study.sessions]
+    for (person, block), responses in zip(study.units, blocks, strict=True):
+        people[person][:, block.trials] = responses
+    return [own[:, each.answered] for own, each in zip(people, study.sessions, strict=True)]

@@ -1,0 +1,1 @@
+"""The comparisons and tests that classical DBM and iDBM share."""

@@ -1,0 +1,79 @@
+"""What the maximum-likelihood fits of DBM and iDBM share: their tests between conditions."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.categorization.fit import CategorizationFit
+from bayes_judgment.inference.classical import ClassicalTests
+
+MADDOX_1993 = (
+    "Maddox, W. T., & Ashby, F. G. (1993). Comparing decision bound and exemplar models of "
+    "categorization. Perception & Psychophysics, 53(1), 49-70."
+)
+SHARE_METHODS = (
+    "Shares of participants have Wilson intervals; the difference between two cells has "
+    "Newcombe's interval and Fisher's exact test. No p value is corrected for multiple tests."
+)
+
+#: Tests of one outcome, with the columns (such as the block) that say where it was measured.
+type Outcome = tuple[dict[str, Any], ClassicalTests]
+
+
+class ClassicalFit(CategorizationFit):
+    """A maximum-likelihood fit of categorization strategies."""
+
+    method = "mle"
+
+    @abstractmethod
+    def _find_outcomes(self) -> list[Outcome]:
+        """What `conditions`, `effects` and `terms` report on."""
+
+    @cached_property
+    def _outcomes(self) -> list[Outcome]:
+        return self._find_outcomes()
+
+    def conditions(self, level: float = 0.95) -> pd.DataFrame:
+        """Each outcome's mean in each cell of the formula, with a confidence interval."""
+        return self._stacked(lambda tests: tests.cell_table(level))
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        """Each outcome's differences between conditions, with intervals and p values."""
+        return self._stacked(lambda tests: tests.effects(level))
+
+    def terms(self) -> pd.DataFrame:
+        """An F test for each outcome and term of the formula."""
+        return self._stacked(lambda tests: tests.terms())
+
+    def _stacked(self, table: Callable[[ClassicalTests], pd.DataFrame]) -> pd.DataFrame:
+        parts = [table(tests).assign(**where) for where, tests in self._outcomes]
+        stacked = pd.concat(parts, ignore_index=True)
+        first = [*self._outcomes[0][0], "parameter"]
+        return self.flagged(stacked[[*first, *stacked.columns.drop(first)]])
+
+    @cached_property
+    def _group_tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"conditions": self.conditions()}
+        if self.model.design.terms:
+            tables |= {"effects": self.effects(), "terms": self.terms()}
+        return tables
+
+    def _cells(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Each cell that has people: words to follow a noun, and who is in it."""
+        design = self.model.design
+        for cell in np.unique(design.unit_cell):
+            levels = design.cell_in_words(cell)
+            yield f" with {levels}" if levels else "", design.unit_cell == cell
+
+
+def tally(names: list[str], chosen: np.ndarray) -> str:
+    """Such as ``glc for 12 of 20 people, 1dx for 7 and guess for 1``."""
+    counts = np.bincount(chosen, minlength=len(names))
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    parts = [f"{names[place]} for {counts[place]}" for place in order]
+    parts[0] += f" of {len(chosen)} {'people' if len(chosen) > 1 else 'person'}"
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

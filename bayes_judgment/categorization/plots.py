@@ -1,0 +1,230 @@
+"""Decision spaces, and maps of who used which strategy when. Both kinds of fit draw with these."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bayes_judgment.categorization.scale import Scale
+from bayes_judgment.categorization.sessions import Session
+from bayes_judgment.categorization.strategies import (
+    Conjunction,
+    Disjunction,
+    OneDimensional,
+    Strategy,
+)
+from bayes_judgment.categorization.study import CategorizationStudy
+from bayes_judgment.inference.formula import Design
+from bayes_judgment.results.report.style import GREY, colour, literal, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# A built-in strategy has the same colour in every plot.
+_USUAL_COLOURS = {
+    "guess": "#D9D9D9",
+    "biased_guess": GREY,
+    "glc": colour(0),
+    "1dx": colour(1),
+    "1dy": colour(2),
+    "conjunction": colour(3),
+    "gqc": colour(4),
+    "disjunction_x": colour(5),
+    "disjunction_y": colour(6),
+}
+_MARKERS: dict[str, dict[str, Any]] = {
+    "A": {"marker": "o", "facecolors": "none", "edgecolors": colour(0)},
+    "B": {"marker": "+", "color": colour(5)},
+}
+_GRID = 240
+_FEW_STIMULI = 60
+_MOST_NAMED_ROWS = 80
+
+
+class Panel(NamedTuple):
+    """A title and the arguments of `draw_decision_space`."""
+
+    title: str
+    session: Session
+    trials: np.ndarray
+    strategy: Strategy
+    parameters: np.ndarray
+    scale: Scale
+
+
+def strategy_colours(names: Sequence[str]) -> dict[str, str]:
+    """A colour for each strategy; a user's own take those that are left."""
+    taken = {_USUAL_COLOURS.get(name) for name in names}
+    spare = [each for each in map(colour, (5, 8, 4, 6, 3, 2, 1, 0, 7)) if each not in taken]
+    own = [name for name in names if name not in _USUAL_COLOURS]
+    return {name: _USUAL_COLOURS.get(name) or spare[own.index(name) % len(spare)] for name in names}
+
+
+def draw_decision_space(
+    axes: "Axes",
+    session: Session,
+    trials: np.ndarray,
+    strategy: Strategy,
+    parameters: np.ndarray,
+    scale: Scale,
+) -> None:
+    """The responses on these answered trials, and the line where P(A) is a half.
+
+    Where a stimulus is repeated, a marker's area is that response's share.
+    One dimension is drawn against P(A). Of three or more, the two that the strategy uses (or the
+    first two) are drawn, with the others at their means.
+    """
+    stimuli, said_a = session.stimuli[trials], session.said_a(trials)
+    shown = _shown_dimensions(strategy, parameters, len(session.dimensions))
+    low, high = np.nanmin(session.stimuli, axis=0), np.nanmax(session.stimuli, axis=0)
+    margin = 0.05 * (high - low)
+    grid = np.meshgrid(*np.linspace(low - margin, high + margin, _GRID).T[shown])
+    probes = np.tile(stimuli.mean(axis=0), (grid[0].size, 1))
+    probes[:, shown] = np.column_stack([each.ravel() for each in grid])
+    p_a = strategy.probability(parameters[None], strategy.view(probes, scale))[0]
+
+    distinct, which = np.unique(stimuli[:, shown], axis=0, return_inverse=True)
+    for (label, style), chosen in zip(_MARKERS.items(), (said_a, ~said_a), strict=True):
+        share = np.bincount(which, chosen) / np.bincount(which)
+        points, share = distinct[share > 0], share[share > 0]
+        height = points[:, 1] if len(shown) == 2 else np.full(len(points), label == "A")
+        size = share * (60 if len(distinct) <= _FEW_STIMULI else 20)
+        axes.scatter(points[:, 0], height, size, linewidths=0.9, label=f"Response {label}", **style)
+    if len(shown) == 1:
+        axes.plot(grid[0], p_a, color="black")
+    elif p_a.min() < 0.5 < p_a.max():
+        axes.contour(*grid, p_a.reshape(_GRID, _GRID), [0.5], colors="black", linewidths=1.3)
+    if len(shown) == 2:
+        axes.set(xlim=(grid[0].min(), grid[0].max()), ylim=(grid[1].min(), grid[1].max()))
+    labels = [*(literal(session.dimensions[each]) for each in shown), "P(A)"]
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+
+
+def _shown_dimensions(strategy: Strategy, parameters: np.ndarray, dimensions: int) -> list[int]:
+    if isinstance(strategy, Conjunction):
+        return strategy.used(parameters).tolist()
+    if isinstance(strategy, OneDimensional | Disjunction) and strategy.dimension > 1:
+        return [0, strategy.dimension]
+    return [0, 1][:dimensions]
+
+
+def decision_spaces(panels: Sequence[Panel]) -> "Figure":
+    """A grid of decision spaces."""
+    columns = min(len(panels), 4)
+    rows = -(-len(panels) // columns)
+    figure, axes = new_figure(rows, columns, size=(2.6 * columns + 0.6, 2.7 * rows + 0.4))
+    for each, (title, *arguments) in zip(axes.flat, panels, strict=False):
+        draw_decision_space(each, *arguments)  # type: ignore[arg-type]
+        each.set_title(literal(title), fontsize="medium")
+    for each in axes.flat[len(panels) :]:
+        each.set_visible(False)
+    handles = axes[0, 0].get_legend_handles_labels()[0]
+    figure.legend(handles=handles, loc="outside upper center", ncols=2, frameon=False)
+    return figure
+
+
+def strategy_map(
+    study: CategorizationStudy,
+    chosen: Sequence[np.ndarray],
+    names: Sequence[str],
+    xlabel: str,
+    ticks: Sequence[str] | None = None,
+    certainty: Sequence[np.ndarray] | None = None,
+    marks: Sequence[np.ndarray] | None = None,
+) -> "Figure":
+    """A row for each person and a panel for each condition, coloured by strategy.
+
+    For each person, `chosen` holds a place in `names` (-1 for none) per trial or block,
+    `certainty` fades the colours from 1 to 0, and `marks` lists trials that begin with a tick.
+    """
+    from matplotlib.colors import to_rgba_array
+
+    design, width = study.design, max(map(len, chosen))
+    palette = np.vstack([to_rgba_array(list(strategy_colours(names).values())), np.zeros(4)])
+    cells, sizes = np.unique(design.unit_cell, return_counts=True)
+    height = min(0.15 * len(chosen), 12) + 0.45 * len(cells) + 1.1
+    figure, axes = new_figure(len(cells), size=(8, height), sharex=True, height_ratios=sizes)
+    for each, cell in zip(axes[:, 0], cells, strict=True):
+        people = np.flatnonzero(design.unit_cell == cell).tolist()
+        people.sort(key=lambda person: _ending(chosen[person]))
+        image = np.zeros((len(people), width, 4))
+        for row, person in enumerate(people):
+            image[row, : len(chosen[person])] = palette[chosen[person]]
+            if certainty is not None:
+                image[row, : len(chosen[person]), 3] *= np.clip(certainty[person], 0, 1)
+            if marks is not None:
+                each.vlines(marks[person] - 0.5, row - 0.5, row + 0.5, color="black", linewidth=0.8)
+        extent = (0.5, width + 0.5, len(people) - 0.5, -0.5)
+        each.imshow(image, aspect="auto", interpolation="nearest", extent=extent)
+        if len(chosen) <= _MOST_NAMED_ROWS:
+            ids = [literal(study.participants[person]) for person in people]
+            each.set_yticks(range(len(people)), ids, fontsize="x-small")
+            each.hlines(np.arange(0.5, len(people) - 1), 0.5, width + 0.5, "white", linewidth=0.6)
+        else:
+            each.set(yticks=[], ylabel=f"{len(people)} people")
+        _title(each, design, cell)
+    label_time(axes[-1, 0], xlabel, ticks)
+    _add_legend(figure, names)
+    return figure
+
+
+def _ending(chosen: np.ndarray) -> tuple[int, int]:
+    """Orders people by their last strategy, then by how long they kept it."""
+    used = chosen[chosen >= 0]
+    return int(used[-1]), int(np.flatnonzero(used != used[-1]).max(initial=-1))
+
+
+def share_bars(
+    design: Design, winners: np.ndarray, names: Sequence[str], xlabel: str, ticks: Sequence[str]
+) -> "Figure":
+    """Stacked shares of the `winners` (people × blocks, -1 for none), a panel per condition."""
+    figure, panels = condition_panels(design, np.unique(design.unit_cell), "Share of people")
+    for cell, each in panels.items():
+        own = winners[design.unit_cell == cell]
+        below = np.zeros(len(ticks))
+        for place, shade in enumerate(strategy_colours(names).values()):
+            share = (own == place).sum(axis=0) / np.maximum((own >= 0).sum(axis=0), 1)
+            each.bar(np.arange(1, len(ticks) + 1), share, bottom=below, color=shade, ec="white")
+            below += share
+        each.set_ylim(0, 1)
+        label_time(each, xlabel, ticks)
+    _add_legend(figure, names)
+    return figure
+
+
+def condition_panels(
+    design: Design, cells: np.ndarray, ylabel: str
+) -> "tuple[Figure, dict[int, Axes]]":
+    """A titled panel for each of these cells, all on one scale."""
+    columns = 2 if len(cells) == 4 else min(len(cells), 3)
+    rows = -(-len(cells) // columns)
+    figure, axes = new_figure(rows, columns, (8, 3 * rows + 0.6), sharey=True)
+    panels = dict(zip(cells.tolist(), axes.flat, strict=False))
+    for cell, each in panels.items():
+        _title(each, design, cell)
+    for each in axes.flat[len(cells) :]:
+        each.set_visible(False)
+    for each in axes[:, 0]:
+        each.set_ylabel(ylabel)
+    return figure, panels
+
+
+def _title(axes: "Axes", design: Design, cell: int) -> None:
+    if design.factors:
+        axes.set_title(literal(design.cell_labels[cell]), loc="left", fontsize="medium")
+
+
+def label_time(axes: "Axes", xlabel: str, ticks: Sequence[str] | None) -> None:
+    """Name the x axis, and any blocks that stand at 1, 2 and so on."""
+    axes.set_xlabel(literal(xlabel))
+    if ticks is not None:
+        every = 1 + len(ticks) // 13
+        axes.set_xticks(range(1, len(ticks) + 1, every), [literal(each) for each in ticks[::every]])
+
+
+def _add_legend(figure: "Figure", names: Sequence[str]) -> None:
+    from matplotlib.patches import Patch
+
+    handles = [Patch(color=c, label=literal(name)) for name, c in strategy_colours(names).items()]
+    figure.legend(handles=handles, loc="outside upper center", ncols=6, frameon=False)

@@ -1,0 +1,186 @@
+"""Simulated category learners who follow a known sequence of strategies."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.categorization.scale import CENTRE, SIGMA_FLOOR, Scale
+from bayes_judgment.categorization.strategies import Strategy, built_in
+from bayes_judgment.data import DataError, check_names, listing
+from bayes_judgment.data.settings import check_numbers
+
+# For each category structure, the direction from category B to category A.
+_TOWARDS_A = {"ii": (-(0.5**0.5), 0.5**0.5), "rb_x": (-1.0, 0.0), "rb_y": (0.0, 1.0)}
+_HALF_GAP, _VARIANCE_ACROSS, _VARIANCE_ALONG = 10.0, 10.0, 280.0
+
+# Noise-free bounds through the middle of the space, with A where category A mostly lies.
+_DEFAULTS: dict[str, tuple[float, ...]] = {
+    "biased_guess": (0.5,),
+    "1dx": (CENTRE, SIGMA_FLOOR, -1),
+    "1dy": (CENTRE, SIGMA_FLOOR, 1),
+    "glc": (-1, 1, 0, SIGMA_FLOOR),
+    "conjunction": (62, 38, SIGMA_FLOOR, -1, 1, 1, 0),
+    "disjunction_x": (38, 62, SIGMA_FLOOR, 1),
+    "disjunction_y": (38, 62, SIGMA_FLOOR, 1),
+    "gqc": (300, 0, 0, -40, 0, -40),
+}
+_UNCHANGED = Scale(("x", "y"), np.zeros(2), np.ones(2))
+
+#: A number, or the ends of a range from which each person's value is drawn uniformly.
+type Varying = float | Sequence[float]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A strategy, used from ``first_trial`` until the next stage begins.
+
+    ``parameters`` overrides the strategy's defaults, as in ``{"criterion": 40, "sigma": 5}``.
+    ``lapse`` and ``categories`` override the study's. A number given as ``(low, high)`` is
+    drawn anew for each person.
+    """
+
+    strategy: str | Strategy
+    first_trial: Varying = 1
+    parameters: Mapping[str, Varying] = field(default_factory=dict)
+    lapse: Varying | None = None
+    categories: str | None = None
+
+
+#: One sequence for everyone, or a function from a person's index and a generator to theirs.
+type Plan = Sequence[Stage] | Callable[[int, np.random.Generator], Sequence[Stage]]
+
+
+class SimulatedSessions(NamedTuple):
+    """``data`` has a row for each trial, and ``truth`` one for each person and stage."""
+
+    data: pd.DataFrame
+    truth: pd.DataFrame
+
+
+def simulate_categorization(
+    stages: Plan | Mapping[str, Plan],
+    *,
+    participants: int = 20,
+    trials: int = 600,
+    categories: str = "ii",
+    lapse: Varying | Mapping[str, Varying] = 0.0,
+    missed: float = 0.0,
+    random_seed: int | np.random.Generator | None = None,
+) -> SimulatedSessions:
+    """Simulate people who sort two-dimensional stimuli into categories A and B.
+
+    Args:
+        stages: The sequence of strategies, or a mapping from conditions to sequences.
+        participants: People in each condition.
+        trials: Trials for each person.
+        categories: "ii" (information integration, a diagonal bound), or "rb_x" or "rb_y"
+            (rule based, on that dimension).
+        lapse: The chance that a response is replaced by a coin flip; may differ by condition.
+        missed: The chance that a trial has no response.
+        random_seed: The same seed gives the same data.
+
+    Returns:
+        ``data`` with the columns participant, condition, trial, x, y, category and response,
+        and ``truth`` with each stage's strategy, first and last trial, lapse rate and bound.
+    """
+    check_numbers(participants=participants, trials=trials, missed=missed)
+    if participants < 1 or trials < 1:
+        raise DataError("participants and trials must be at least 1.")
+    _check_chance("missed", missed)
+    rng = np.random.default_rng(random_seed)
+    plans = stages if isinstance(stages, Mapping) else {"all": stages}
+    if isinstance(lapse, Mapping) and lapse.keys() != plans.keys():
+        raise DataError(f"`lapse` needs one value for each of {listing(plans)}.")
+    digits = len(str(participants * len(plans)))
+    sessions: list[pd.DataFrame] = []
+    truth: list[dict[str, object]] = []
+    for condition, plan in plans.items():
+        for index in range(participants):
+            who = {"participant": f"p{len(sessions) + 1:0{digits}}", "condition": condition}
+            own_lapse = _draw(lapse[condition] if isinstance(lapse, Mapping) else lapse, rng)
+            own_stages = plan(index, rng) if callable(plan) else plan
+            session, rows = _session(own_stages, trials, categories, own_lapse, missed, rng)
+            sessions.append(pd.DataFrame(who | session))
+            truth += [who | row for row in rows]
+    return SimulatedSessions(pd.concat(sessions, ignore_index=True), pd.DataFrame(truth))
+
+
+def _session(
+    stages: Sequence[Stage],
+    trials: int,
+    categories: str,
+    lapse: float,
+    missed: float,
+    rng: np.random.Generator,
+) -> tuple[dict[str, np.ndarray], list[dict[str, object]]]:
+    firsts = [round(_draw(stage.first_trial, rng)) for stage in stages]
+    if firsts[:1] != [1] or np.any(np.diff(firsts) <= 0):
+        raise DataError(f"Stages must begin at trial 1 and then at later trials; got {firsts}.")
+    is_a = rng.permutation(trials) % 2 == 0
+    stimuli, p_a = np.empty((trials, 2)), np.empty(trials)
+    truth = []
+    for stage, first, following in zip(stages, firsts, [*firsts[1:], trials + 1], strict=True):
+        if first > trials:  # the session ends before this person gets here
+            break
+        span = slice(first - 1, following - 1)
+        strategy, parameters = _strategy(stage, rng)
+        rate = lapse if stage.lapse is None else _draw(stage.lapse, rng)
+        _check_chance("lapse", rate)
+        stimuli[span] = _stimuli(stage.categories or categories, is_a[span], rng)
+        p_a[span] = rate / 2 + (1 - rate) * strategy.probability(parameters[None], stimuli[span])[0]
+        truth.append(
+            {
+                "strategy": strategy.name,
+                "first_trial": first,
+                "last_trial": min(following - 1, trials),
+                "lapse": rate,
+                "bound": strategy.describe(parameters, _UNCHANGED),
+                **strategy.values(parameters, _UNCHANGED),
+            }
+        )
+    response = np.where(rng.random(trials) < p_a, "A", "B").astype(object)
+    response[rng.random(trials) < missed] = None
+    session = {"trial": np.arange(1, trials + 1), "x": stimuli[:, 0], "y": stimuli[:, 1]}
+    return session | {"category": np.where(is_a, "A", "B"), "response": response}, truth
+
+
+def _stimuli(categories: str, is_a: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    check_names([categories], _TOWARDS_A, "category structure")
+    x, y = _TOWARDS_A[categories]
+    across = rng.normal(np.where(is_a, _HALF_GAP, -_HALF_GAP), _VARIANCE_ACROSS**0.5)
+    along = rng.normal(0, _VARIANCE_ALONG**0.5, len(is_a))
+    return CENTRE + np.outer(across, (x, y)) + np.outer(along, (y, -x))
+
+
+def _strategy(stage: Stage, rng: np.random.Generator) -> tuple[Strategy, np.ndarray]:
+    values: dict[str, Varying] = {}
+    if isinstance(stage.strategy, str):
+        known = built_in(2)
+        check_names([stage.strategy], known, "strategy")
+        strategy = known[stage.strategy]
+        values.update(zip(strategy.parameters, _DEFAULTS.get(strategy.name, ()), strict=True))
+    else:
+        strategy = stage.strategy
+    values.update(stage.parameters)
+    if set(values) != set(strategy.parameters):
+        raise DataError(
+            f"The parameters of {strategy.name} are {list(strategy.parameters)}; "
+            f"got {list(stage.parameters)}."
+        )
+    return strategy, np.array([_draw(values[name], rng) for name in strategy.parameters])
+
+
+def _draw(value: Varying, rng: np.random.Generator) -> float:
+    if not isinstance(value, Sequence):
+        return float(value)
+    if len(value) != 2 or not value[0] <= value[1]:
+        raise DataError(f"Give a number, or a range as (low, high); got {value!r}.")
+    return float(rng.uniform(value[0], value[1]))
+
+
+def _check_chance(name: str, value: float) -> None:
+    if not 0 <= value <= 1:
+        raise DataError(f"{name} is a probability between 0 and 1; got {value}.")

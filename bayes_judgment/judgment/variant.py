@@ -1,0 +1,110 @@
+"""The parts of RulEx-J that combine into one model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from bayes_judgment.data import DataError
+from bayes_judgment.data.settings import check_flags
+from bayes_judgment.judgment.noise import NOISES, Noise
+from bayes_judgment.judgment.own_checks import check_declaration
+from bayes_judgment.judgment.parameters import RECALL, SIGMA, Parameter
+from bayes_judgment.judgment.processes.base import Process
+from bayes_judgment.judgment.processes.blend import Blend, TwoModules
+from bayes_judgment.judgment.processes.exemplar import Exemplar
+from bayes_judgment.judgment.processes.mixture import Mixture
+from bayes_judgment.judgment.processes.rule import WEIGHTS, Rule
+
+#: By the names that `process=` takes. Each is built from the exemplar module.
+PROCESSES: dict[str, Callable[[Exemplar], Process]] = {
+    "blend": Blend,
+    "rule": lambda _: Rule(),
+    "exemplar": lambda exemplar: exemplar,
+    "mixture": Mixture,
+}
+
+
+def number_pair(name: str, value: Any) -> tuple[float, float]:
+    """A checked (low, high) pair, which may be equal."""
+    is_pair = isinstance(value, list | tuple) and len(value) == 2
+    if not (is_pair and all(isinstance(end, Real) for end in value) and value[0] <= value[1]):
+        raise DataError(f"{name} must be two numbers, low and then high, not {value!r}.")
+    return float(value[0]), float(value[1])
+
+
+def _check_choice(name: str, value: Any, allowed: Collection[str], other: str = "") -> None:
+    if not (isinstance(value, str) and value in allowed):
+        options = ", ".join(map(repr, allowed))
+        raise DataError(f"`{name}` must be one of {options}{other}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How a person comes to a judgment, and how judgments scatter around it."""
+
+    process: Process
+    noise_name: str
+    attention: str
+    scale: tuple[float, float] | None
+    recall: bool
+    s_max: float
+
+    @classmethod
+    def of(
+        cls,
+        cues: int,
+        process: str | Process = "blend",
+        noise: str = "normal",
+        attention: str = "equal",
+        scale: Any = None,
+        recall: bool = False,
+        s_max: float = 0.5,
+    ) -> Variant:
+        """From the settings of `RulExJ`, checked."""
+        _check_choice("noise", noise, NOISES)
+        _check_choice("attention", attention, ("equal", "free", "tied"))
+        check_flags(recall=recall)
+        if not (isinstance(s_max, Real) and 0 < s_max <= 1):
+            raise DataError(f"`s_max` must be above 0 and at most 1, not {s_max!r}.")
+        if isinstance(process, Process):
+            if attention != "equal":
+                raise DataError("`attention` applies to the built-in processes, not to your own.")
+            check_declaration(process, ["rulexj", *PROCESSES])
+        else:
+            _check_choice("process", process, PROCESSES, ", or an instance of a bj.Process")
+            if process == "rule" and attention != "equal":
+                raise DataError(
+                    "process='rule' has no exemplar module, so `attention` cannot apply."
+                )
+            process = PROCESSES[process](Exemplar(attention, float(s_max), cues))
+        scale = None if scale is None else number_pair("`scale`", scale)
+        return cls(process, noise, attention, scale, recall, float(s_max))
+
+    @property
+    def noise(self) -> Noise:
+        return NOISES[self.noise_name]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """All that a person has, in the order of the tables: single values, σ, and those by cue."""
+        own = sorted(self.process.parameters, key=lambda each: each != WEIGHTS)
+        single, by_cue = ([each for each in own if each.per_cue == flag] for flag in (False, True))
+        return [*single, SIGMA, *by_cue, *[RECALL] * self.recall]
+
+    @property
+    def main_parameters(self) -> list[Parameter]:
+        """What the answer is about: α, or all of a user's own."""
+        return [x for x in self.process.parameters if x.name == "alpha" or not self.is_built_in]
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the process is the paper's model, one of its modules, or their mixture."""
+        return type(self.process) in (Blend, Rule, Exemplar, Mixture)
+
+    @property
+    def has_perfect_classes(self) -> bool:
+        """Whether people who use one module perfectly count in a mean α."""
+        return self.is_built_in and isinstance(self.process, TwoModules)

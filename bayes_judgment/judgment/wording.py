@@ -1,0 +1,26 @@
+"""What the methods paragraphs of both kinds of fit say alike."""
+
+from bayes_judgment.judgment.data.study import Study
+from bayes_judgment.judgment.distances import level_step
+
+
+def exemplars_in_words(study: Study, attention: str) -> str:
+    """How many exemplars there were, and how their distance from a probe was measured."""
+    sizes = sorted({len(one.criterion) for one in study.exemplar_sets})
+    count = f"{sizes[0]}" if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
+    sets = len(study.exemplar_sets)
+    learned = f"{count} exemplars" + (f" a person, in {sets} different sets" if sets > 1 else "")
+    if attention == "tied":
+        return (
+            f"The exemplar module held {learned}. Similarity was exp(-d) for the city-block "
+            "distance d, with each cue's difference weighted by the rule's absolute weight."
+        )
+    stimuli = study.distinct_stimuli
+    counted = [level_step(column) is not None for column in stimuli.T]
+    steps = ["the step between its levels"] * any(counted)
+    if others := counted.count(False):
+        steps.append(f"its SD over the stimuli times √{others}" + " if continuous" * any(counted))
+    return (
+        f"The exemplar module held {learned}. Similarity was s to the power of the city-block "
+        f"distance, in which a cue's unit was {', or '.join(steps)}."
+    )

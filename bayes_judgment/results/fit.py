@@ -1,0 +1,212 @@
+"""What every fit shares: printing, saving and the report."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from bayes_judgment.inference.columns import beside, named, ours
+from bayes_judgment.results.model import Model
+from bayes_judgment.data.settings import named_parameters
+from bayes_judgment.results.report.sections import Alert, Facts, Item, Listing, Plot, Section
+from bayes_judgment.results.report.style import WARNING
+from bayes_judgment.results.report.text import as_text
+
+_NOT_CONVERGED = "NOT CONVERGED"
+_METHOD_TITLES = {"bayes": "Bayesian fit", "mle": "classical fit"}
+
+
+def _marking_unconverged(plot: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(plot)
+    def marked(fit: "Fit", *args: Any, **kwargs: Any) -> Any:
+        figure = plot(fit, *args, **kwargs)
+        if not fit.converged and not figure.get_suptitle().startswith(_NOT_CONVERGED):
+            figure.suptitle(f"{_NOT_CONVERGED}\n{figure.get_suptitle()}".strip(), color=WARNING)
+            for legend in figure.legends:  # the title takes their place at the top
+                legend.set_loc("outside lower center")
+        return figure
+
+    return marked
+
+
+class Fit(ABC):
+    """The results of a model.
+
+    Saving stores each argument of the subclass's constructor from the attribute of the same
+    name, and loading calls the constructor with them. Apart from `model`, each may be plain data,
+    an array, a DataFrame, an xarray object, or lists and dicts of these; `idata` becomes the
+    file's root. Compute all else from them.
+    """
+
+    method: ClassVar[str]  # "bayes" or "mle"
+    model: Model
+    options: dict[str, Any]  # the arguments of `fit` or `fit_mle`, with the seed that was used
+    versions: dict[str, str] | None = None  # of a loaded fit: the libraries that made it
+
+    def __init_subclass__(cls) -> None:
+        # A figure travels without its fit, so every plot_* method marks its own.
+        for name, method in list(vars(cls).items()):
+            if name.startswith("plot_"):
+                setattr(cls, name, _marking_unconverged(method))
+
+    @abstractmethod
+    def answer(self) -> list[str]:
+        """The result in words, a sentence or two per entry."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every result table by name. The first is the main one, which printing shows."""
+        return {name: table.copy() for name, table in self._finished_tables.items()}
+
+    @cached_property
+    def _finished_tables(self) -> dict[str, pd.DataFrame]:
+        return self._make_tables()
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        """The tables for our own words and plots to read."""
+        return {name: self._ours(table) for name, table in self._finished_tables.items()}
+
+    def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A finished table in which our names mean our columns, whatever the user's are called."""
+        return ours(table, self._user_columns)
+
+    @property
+    def _user_columns(self) -> list[str]:
+        """The user's columns that say whom or what a row of `tables` is about."""
+        return []
+
+    @abstractmethod
+    def _make_tables(self) -> dict[str, pd.DataFrame]:
+        """Called once for `tables`. Each has been through `flagged`."""
+
+    @abstractmethod
+    def plots(self) -> list[Plot]:
+        """The report's plots."""
+
+    @abstractmethod
+    def methods(self) -> str:
+        """A paragraph for a paper's methods section, with the priors and citations."""
+
+    def references(self) -> list[str]:
+        """The works that `methods` cites, in full."""
+        return []
+
+    def captions(self) -> dict[str, str]:
+        """How to read each of the `tables`, by name."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """What a reader should know before trusting the answer."""
+        return []
+
+    def diagnostics(self) -> Mapping[str, Any]:
+        """Checks on the computation."""
+        return {}
+
+    @property
+    def converged(self) -> bool:
+        """False if the diagnostics say that the numbers cannot be trusted."""
+        return bool(self.diagnostics().get("converged", True))
+
+    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The last step of every result table: flag an unconverged fit, and name the columns."""
+        flag = {} if self.converged else {"converged": [False] * len(table)}
+        return named(beside(table, flag))
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write one netCDF file, for `load`. If writing fails, an earlier file stays whole."""
+        from bayes_judgment.results import storage
+
+        model, arguments = self.model, self.model.arguments
+        # A loaded fit must state the priors that it was made with, even if the defaults change.
+        if self.method == "bayes":
+            arguments = arguments | {"priors": model.priors_in_use().as_settings()}
+        saved = storage.SavedFit(
+            format_version=storage.FORMAT_VERSION,
+            kind=model.kind,
+            method=self.method,
+            model_arguments=arguments,
+            fit_arguments=self._to_save(),
+            versions=self.versions or storage.library_versions(),
+            trial_counts=model.trial_counts(),
+        )
+        storage.write_fit(saved, Path(path))
+        return Path(path)
+
+    def _to_save(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) for name in named_parameters(type(self)) if name != "model"
+        }
+
+    def report(self, path: str | os.PathLike[str]) -> Path:
+        """Write one self-contained HTML page."""
+        from bayes_judgment.results.report.page import write_page
+
+        return write_page(Path(path), self._title(), self._sections())
+
+    def _title(self) -> str:
+        return f"{self.model.title}: {_METHOD_TITLES[self.method]}"
+
+    def _alerts(self) -> list[Item]:
+        if self.converged:
+            return []
+        return [
+            Alert("This fit has not converged. Do not report its numbers: see the diagnostics.")
+        ]
+
+    def _summary(self) -> Section:
+        name, table = next(iter(self.tables().items()))
+        notes = [f"Note: {note}" for note in self.notes()]
+        items = [*self._alerts(), *self.answer(), Listing(name, table), *notes]
+        return Section(self._title(), items)
+
+    def _sections(self) -> list[Section]:
+        from bayes_judgment.results.storage import software_in_words
+
+        alerts, plots, captions = self._alerts(), self.plots(), self.captions()
+        tables = [
+            Listing(name, each, captions.get(name, "")) for name, each in self.tables().items()
+        ]
+        diagnostics: Facts = dict(self.diagnostics())
+        left_out = self.model.left_out()
+        record: Facts = {
+            "Options": [f"{name} = {value}" for name, value in self.options.items()] or "defaults",
+            "Software": software_in_words(self.versions),
+        }
+        references: list[Item] = [{"References": self.references()}] if self.references() else []
+        notes = [Alert(note, is_severe=False) for note in self.notes()]
+        sections = [
+            Section("Answer", [*self.answer(), *notes]),
+            Section("Plots", [plot for plot in plots if not plot.is_check]),
+            Section("Tables", tables),
+            Section("Diagnostics", [diagnostics] if diagnostics else []),
+            Section("Predictive checks", [plot for plot in plots if plot.is_check]),
+        ]
+        return [
+            *(Section(each.title, [*alerts, *each.items]) for each in sections if each.items),
+            Section(
+                "Rows left out",
+                [
+                    self.model.counts(),
+                    Listing("", left_out) if len(left_out) else "No row was left out.",
+                ],
+            ),
+            Section("Methods", [self.methods(), *references, self._settings_used() | record]),
+        ]
+
+    def _settings_used(self) -> Facts:
+        facts = self.model.describe().items()
+        has_priors = self.method == "bayes"
+        return {name: each for name, each in facts if has_priors or not name.startswith("Priors")}
+
+    def __repr__(self) -> str:
+        return as_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        from bayes_judgment.results.report.page import as_fragment
+
+        return as_fragment(self._summary())

@@ -1,0 +1,144 @@
+"""Result tables from posterior draws, and what every Bayesian fit shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.results import methods
+from bayes_judgment.inference.bayes.diagnostics import warn_unless_converged
+from bayes_judgment.inference.columns import leading
+from bayes_judgment.results.fit import Fit
+from bayes_judgment.inference.formula import Design
+from bayes_judgment.data.settings import check_level
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+MAX_PREDICTIVE_VALUES = 10_000_000
+MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_DRAWS = 25, 250  # per chain
+PRIOR_DRAWS = 500
+
+
+def summarise(draws: np.ndarray, level: float = 0.95, median: bool = False) -> pd.DataFrame:
+    """`mean`, `low` and `high` (an equal-tailed interval) of each column of (draw, quantity).
+
+    With `median`, for tails so long that the draws' mean is erratic, `mean` holds their median.
+    """
+    check_level(level)
+    low, middle, high = np.quantile(draws, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=0)
+    return pd.DataFrame(
+        {"mean": middle if median else draws.mean(axis=0), "low": low, "high": high}
+    )
+
+
+def contrast_draws(design: Design, grid_draws: np.ndarray) -> np.ndarray:
+    """The design's contrasts, from draws whose last axis runs over `design.grid`."""
+    weights = np.array([contrast.weights for contrast in design.contrasts])
+    return grid_draws @ weights.reshape(-1, len(design.grid)).T
+
+
+def conditions_table(
+    parameter: str, design: Design, cell_draws: np.ndarray, level: float, median: bool = False
+) -> pd.DataFrame:
+    """One row a cell, from draws shaped (draw, cell)."""
+    table = pd.concat([leading(design.cells), summarise(cell_draws, level, median)], axis=1)
+    table.insert(0, "parameter", parameter)
+    return table
+
+
+def effects_table(
+    parameter: str,
+    design: Design,
+    draws: np.ndarray,
+    level: float,
+    evidence: pd.DataFrame,
+    median: bool = False,
+) -> pd.DataFrame:
+    """One row a contrast, from `contrast_draws`. `bf10` is NaN where `evidence` has none."""
+    labels = pd.Series([contrast.label for contrast in design.contrasts], dtype=str)
+    table = summarise(draws, level, median).assign(p_positive=np.heaviside(draws, 0).mean(axis=0))
+    table.insert(0, "contrast", labels)
+    table.insert(0, "parameter", parameter)
+    tests = evidence[(evidence["parameter"] == parameter) & (evidence["kind"] == "contrast")]
+    tests = tests.set_index("label").reindex(labels)
+    return table.assign(
+        bf10=tests["bf10"].to_numpy(), bf10_is_bound=tests["bf10_is_bound"].eq(True).to_numpy()
+    )
+
+
+def terms_table(evidence: pd.DataFrame) -> pd.DataFrame:
+    """One row a parameter and term."""
+    terms = evidence[evidence["kind"] == "term"].drop(columns="kind")
+    return terms.rename(columns={"label": "term"}).reset_index(drop=True)
+
+
+def evidence_in_words(bf10: float, is_bound: bool) -> str:
+    """Such as "BF10 = 4.2, moderate evidence for an effect", in the customary grades."""
+    if np.isnan(bf10):
+        return "no Bayes factor"
+    ratio = max(bf10, 1 / bf10)
+    if ratio < 3:
+        return f"BF10 = {bf10:.2g}, which decides nothing"
+    grades = {100: "extreme", 30: "very strong", 10: "strong", 3: "moderate"}
+    grade = next(grade for least, grade in grades.items() if ratio >= least)
+    number = f"{bf10:.0f}" if bf10 >= 10 else f"{bf10:.2g}"
+    side = "for" if bf10 > 1 else "against"
+    return f"BF10 {'>' if is_bound else '='} {number}, {grade} evidence {side} an effect"
+
+
+def predictive_draws(posterior: xr.Dataset, values_per_draw: int) -> np.ndarray:
+    """The evenly spaced draws of each chain for which trial-level groups are kept."""
+    chains, draws = posterior.sizes["chain"], posterior.sizes["draw"]
+    affordable = max(MIN_PREDICTIVE_DRAWS, MAX_PREDICTIVE_VALUES // (chains * values_per_draw))
+    count = min(draws, affordable, MAX_PREDICTIVE_DRAWS)
+    return np.arange(count) * draws // count
+
+
+@dataclass(eq=False, repr=False)
+class BayesFit(Fit):
+    """A posterior in `idata`, with its Bayes factors and the sampler's diagnostics."""
+
+    method: ClassVar[str] = "bayes"
+    model: Any
+    options: dict[str, Any]
+    idata: xr.DataTree
+    evidence: pd.DataFrame
+    checks: dict[str, Any]
+
+    def diagnostics(self) -> dict[str, Any]:
+        """`max_rhat`, `min_ess`, `divergences` and `converged`, over every reported parameter."""
+        return dict(self.checks)
+
+    def terms(self) -> pd.DataFrame:
+        """A Bayes factor for each formula term, against the model without that term.
+
+        `bf10_error` is its relative Monte Carlo error. With `bf10_is_bound`, the Bayes factor is
+        larger than `bf10` by more than the draws can tell.
+        """
+        return self.flagged(terms_table(self.evidence))
+
+    def pooled(self, name: str, group: str = "posterior") -> np.ndarray:
+        """A variable with its chains joined, so that draws are the first axis."""
+        return np.concatenate(self.idata[group][name].to_numpy())
+
+    def flagged(self, table: pd.DataFrame) -> pd.DataFrame:
+        self.warn_unless_converged()
+        return super().flagged(table)
+
+    def warn_unless_converged(self) -> None:
+        warn_unless_converged(self.checks, stacklevel=4)
+
+    def sampler_in_words(self) -> str:
+        """The methods paragraph's sentences on sampling."""
+        return methods.sampling_in_words(self.options, self.checks, self._has_bayes_factors)
+
+    def references(self) -> list[str]:
+        return methods.sampling_references(self.checks, self._has_bayes_factors)
+
+    @property
+    def _has_bayes_factors(self) -> bool:
+        return bool(self.evidence["bf10"].notna().any())

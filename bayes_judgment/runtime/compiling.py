@@ -1,0 +1,278 @@
+"""Compiling and running machine code. Only this module goes behind libraries' public interfaces.
+
+Each of its three parts saves seconds in every fit, or a wrong result, and ties the package to the
+versions of Numba, PyTensor and nutpie that `pyproject.toml` allows.
+
+- Numba's own cache watches only a function's file, writes its index before the code, and stops at
+  a damaged file. Here a compiled function is one file with a checksum, named by all that it was
+  compiled from. A cache may cost time, and never a result.
+- A PyTensor graph becomes a C callback that is kept in that cache.
+- nutpie's core samples from such a callback. Its public functions compile anew in every process.
+"""
+
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+from unittest.mock import patch
+
+import numba
+import numpy as np
+import platformdirs
+from numba import types
+from numba.core import caching, ccallback, cgutils, compiler, serialize
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from bayes_judgment.runtime.fingerprints import fingerprint
+
+DOUBLES = types.CPointer(types.double)
+POLL_MILLISECONDS = 10
+_INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def cache_folder() -> Path:
+    """Where compiled code is kept."""
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
+    return Path(root) / "bayes_judgment"
+
+
+class _DiskCache(caching.NullCache):
+    """Whatever cannot be read is compiled again, and whatever cannot be written is not kept."""
+
+    def __init__(self, identity: Callable[[], str]) -> None:
+        self._identity = identity
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        fields = [getattr(kind, "fields", None) for kind in getattr(signature, "args", signature)]
+        machine = codegen.magic_tuple(), sys.version, numba.__version__, np.__version__
+        key = repr((self._identity(), signature, fields, machine))
+        return cache_folder() / sha256(key.encode()).hexdigest()[:40]
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with suppress(Exception):  # unpickling fails in many ways
+            content = self._path(signature, context.codegen()).read_bytes()
+            if sha256(content[32:]).digest() == content[:32]:
+                return compiler.CompileResult._rebuild(context, *pickle.loads(content[32:]))
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        content = serialize.dumps(result._reduce())
+        path = self._path(signature, result.codegen)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(sha256(content).digest() + content)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+
+
+def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
+    """Numba's `njit`, with the cache of this module."""
+
+    def decorate(function: Any) -> Any:
+        compiled: Any = numba.njit(**options)(function)
+        if cache:
+            compiled._cache = _DiskCache(lambda: fingerprint(compiled))
+        return compiled
+
+    return decorate
+
+
+def cfunc(
+    function: Any, signature: Any, identity: str | None, names: Callable[[], Any] = dict
+) -> Any:
+    """Numba's `cfunc`, kept on disk under `identity` unless that is None.
+
+    `names` gives further globals of the function. It is called only if that must be compiled.
+    """
+    function = FunctionType(function.__code__, dict(function.__globals__))
+    function.__qualname__ += f"_{identity or uuid.uuid4().hex}"  # its symbol must be its own
+    compiled: Any = ccallback.CFunc(function, (signature.args, signature.return_type), {}, {})
+    if identity is not None:
+        compiled._cache = _DiskCache(lambda: identity)
+    compile_anew = compiled._compile_uncached
+
+    def with_names() -> Any:
+        function.__globals__.update(names())
+        return compile_anew()
+
+    compiled._compile_uncached = with_names
+    compiled.compile()
+    return compiled
+
+
+@njit(**_INTERNAL)
+def _contiguous_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.dot(left, right)
+
+
+@njit(**_INTERNAL)
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """PyTensor's own product avoids these copies, but takes a third of the time to compile."""
+    return _contiguous_dot(np.ascontiguousarray(left), np.ascontiguousarray(right))
+
+
+@cache
+def _compiled_nodes() -> dict[str, Any]:
+    return {}
+
+
+def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    """A PyTensor graph as a function that compiled code can call."""
+    import pymc as pm
+    import pytensor
+    from pytensor.link.numba.dispatch import basic
+    from pytensor.tensor.math import Dot
+
+    def once_for_equal_nodes(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
+        if isinstance(op, Dot) and all(x.dtype == "float64" for x in node.inputs):
+            return _dot, "dot"
+        function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
+        if key is None or node is None:
+            return function, key
+        kinds = [each.type for each in (*node.inputs, *node.outputs)]
+        return _compiled_nodes().setdefault(repr((key, kinds)), function), key
+
+    mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
+    # Fast maths rounds differently when code comes from the cache, which would change the draws.
+    # No C++ is compiled, but where PyTensor knows no compiler it fuses fewer loops, and warns.
+    with (
+        pytensor.config.change_flags(numba__fastmath=False, cxx="clang++"),
+        patch.object(basic, "numba_funcify_ensure_cache", once_for_equal_nodes),
+    ):
+        function = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
+    return numba.njit(function.vm.jit_fn.py_func, **_INTERNAL)
+
+
+def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    """Where each C-contiguous array lies, and its shape. The caller keeps the arrays alive."""
+    return np.array([word for each in arrays for word in (each.ctypes.data, *each.shape)], np.int64)
+
+
+def array_viewer(kinds: Sequence[Any]) -> Any:
+    """A function for compiled code that turns `addresses` back into arrays of these types."""
+    result = types.Tuple(kinds)
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = builder.bitcast(arguments[0], cgutils.intp_t.as_pointer())
+        words = (builder.load(cgutils.gep(builder, start, slot)) for slot in range(2**31))
+
+        def view(kind: Any) -> Any:
+            element = context.get_data_type(kind.dtype)
+            data = builder.inttoptr(next(words), element.as_pointer())
+            shape = [next(words) for _ in range(kind.ndim)]
+            strides = [context.get_constant(types.intp, context.get_abi_sizeof(element))]
+            for length in reversed(shape):
+                strides.insert(0, builder.mul(strides[0], length))
+            array = context.make_array(kind)(context, builder)
+            populate_array(array, data, shape, strides[1:], itemsize=strides[-1], meminfo=None)
+            return array._getvalue()
+
+        return context.make_tuple(builder, result, [view(kind) for kind in kinds])
+
+    return intrinsic(lambda _context, pointer: (result(pointer), generate))
+
+
+@cache
+def _nutpie_core() -> Any:
+    """nutpie's compiled module alone. Its package imports ArviZ and pyplot, which is slow."""
+    name = "nutpie._lib"
+    if name not in sys.modules:
+        package: Any = find_spec("nutpie")
+        spec: Any = PathFinder.find_spec(name, package.submodule_search_locations)
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    return sys.modules[name]
+
+
+@cache
+def _position_store() -> Any:
+    def store(size: int, _size: int, position: Any, stored: Any, _data: Any) -> int:
+        for i in range(size):
+            stored[i] = position[i]
+        return 0
+
+    signature = types.int64(types.uint64, types.uint64, DOUBLES, DOUBLES, types.voidptr)
+    return cfunc(store, signature, fingerprint(store))
+
+
+class NutsChain:
+    """One chain of nutpie's sampler, whose draws do not depend on when it pauses.
+
+    `density` has the `size` of a position, and the addresses of its `callback` and of its `data`.
+    `settings` are nutpie's.
+    """
+
+    def __init__(
+        self, density: Any, start: Callable[[], np.ndarray], seed: int, **settings: Any
+    ) -> None:
+        core, size = _nutpie_core(), density.size
+        lengths: dict[str, int] = {}  # of each dimension, which `new_variables` fills in
+        self._model = core.PyMcModel(
+            core.LogpFunc(density.callback, density.data, density),
+            core.ExpandFunc(size, size, _position_store().address, density.data, density),
+            core.PyVariable.new_variables(["position"], ["float64"], [(size,)], lengths, {}),
+            size,
+            lengths,
+            {},
+            lambda _seed: start(),
+            None,
+        )
+        self._settings = core.PyNutsSettings.Diag(seed)
+        self._settings.update(settings | {"num_chains": 1})
+        self._sampler: Any = None
+        self._whole_trace: Any = None
+        self._progress = [0]  # a list, so that nutpie's callback holds no reference to the chain
+
+    @property
+    def iterations(self) -> int:
+        """So far, warm-up included."""
+        return self._progress[0]
+
+    def go_on(self) -> None:
+        core, progress = _nutpie_core(), self._progress
+
+        def note(chains: list[Any]) -> None:
+            progress[0] = chains[0].finished_draws
+
+        if self._sampler is None:
+            silent, storage = core.ProgressType.none(), core.PyStorage.arrow()
+            self._sampler = core.PySampler.from_pymc(
+                self._settings, 1, self._model, silent, note, POLL_MILLISECONDS, storage
+            )
+        elif self._whole_trace is None:
+            self._sampler.resume()
+
+    def pause_if_reached(self, iterations: int) -> bool:
+        if self._whole_trace is None and self.iterations >= iterations:
+            self._sampler.pause()
+            return True
+        with suppress(TimeoutError):  # how nutpie says "not finished"
+            if self._whole_trace is None and self._sampler.is_finished():
+                self._sampler.wait(None)
+                self._whole_trace = self._sampler.take_results().get_arrow_trace()
+        return self._whole_trace is not None
+
+    def trace(self) -> tuple[Any, Any]:
+        """Arrow tables of the positions and of their statistics, warm-up included."""
+        (positions,), (statistics,) = self._whole_trace or self._sampler.inspect().get_arrow_trace()
+        return positions, statistics
+
+    def close(self) -> None:
+        if self._sampler is not None and not self._sampler.is_empty(ignore_error=True):
+            self._sampler.abort()
