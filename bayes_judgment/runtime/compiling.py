@@ -28,6 +28,7 @@ from unittest.mock import patch
 import numba
 import numpy as np
 import platformdirs
+from llvmlite.binding import Linkage
 from numba import types
 from numba.core import caching, ccallback, cgutils, compiler, serialize
 from numba.extending import intrinsic
@@ -93,6 +94,19 @@ def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
     return decorate
 
 
+def _keep_callees_private(library: Any) -> None:
+    """Or a fresh compile would call other copies of them than a cached one, and round otherwise."""
+    optimise = library._optimize_final_module
+
+    def privately() -> None:
+        for function in library._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        optimise()
+
+    library._optimize_final_module = privately
+
+
 def cfunc(
     function: Any, signature: Any, identity: str | None, names: Callable[[], Any] = dict
 ) -> Any:
@@ -109,7 +123,9 @@ def cfunc(
 
     def with_names() -> Any:
         function.__globals__.update(names())
-        return compile_anew()
+        result = compile_anew()
+        _keep_callees_private(result.library)
+        return result
 
     compiled._compile_uncached = with_names
     compiled.compile()
@@ -149,10 +165,9 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
         return _compiled_nodes().setdefault(repr((key, kinds)), function), key
 
     mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
-    # Fast maths rounds differently when code comes from the cache, which would change the draws.
     # No C++ is compiled, but where PyTensor knows no compiler it fuses fewer loops, and warns.
     with (
-        pytensor.config.change_flags(numba__fastmath=False, cxx="clang++"),
+        pytensor.config.change_flags(numba__fastmath=True, cxx="clang++"),
         patch.object(basic, "numba_funcify_ensure_cache", once_for_equal_nodes),
     ):
         function = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
