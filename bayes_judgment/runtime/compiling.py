@@ -29,8 +29,9 @@ import numba
 import numpy as np
 import platformdirs
 from llvmlite.binding import Linkage
-from numba import types
+from numba import _dynfunc, types
 from numba.core import caching, ccallback, cgutils, compiler, serialize
+from numba.core.cpu import CPUContext
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -82,6 +83,31 @@ class _DiskCache(caching.NullCache):
                 draft.unlink(missing_ok=True)
 
 
+def _machine_code_if_needed(
+    context: Any, library: Any, about: Any, environment: Any, usual: Any = CPUContext.get_executable
+) -> Any:
+    meets_python = {
+        about.llvm_cpython_wrapper_name,
+        about.llvm_cfunc_wrapper_name,
+        "numba_gil_ensure",
+    }
+    if any(function.name in meets_python for function in library._final_module.functions):
+        return usual(context, library, about, environment)
+    library._optimize_final_module = lambda: None
+    library._finalize_final_module = lambda: setattr(library, "_finalized", True)
+    return _dynfunc.make_function(about.lookup_module(), "", "", 0, environment, (library,))
+
+
+def _sparing_callees(compile: Callable[..., Any]) -> Callable[..., Any]:
+    """A callee is copied into its caller, so code of its own would waste a third of the time."""
+
+    def sparing(*arguments: Any) -> Any:
+        with patch.object(CPUContext, "get_executable", _machine_code_if_needed):
+            return compile(*arguments)
+
+    return sparing
+
+
 def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
     """Numba's `njit`, with the cache of this module."""
 
@@ -89,6 +115,7 @@ def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
         compiled: Any = numba.njit(**options)(function)
         if cache:
             compiled._cache = _DiskCache(lambda: fingerprint(compiled))
+            compiled._compiler.compile = _sparing_callees(compiled._compiler.compile)
         return compiled
 
     return decorate
@@ -123,7 +150,7 @@ def cfunc(
 
     def with_names() -> Any:
         function.__globals__.update(names())
-        result = compile_anew()
+        result = _sparing_callees(compile_anew)()
         _keep_callees_private(result.library)
         return result
 
@@ -144,6 +171,26 @@ def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 @cache
+def _reduction(rank: int, axes: tuple[int, ...], is_sum: bool) -> Any:
+    """Plain loops. PyTensor's own sort the strides first, which takes seconds to compile."""
+    kept = [axis for axis in range(rank) if axis not in axes]
+    place, shape = (
+        "".join(form.format(axis) for axis in kept) for form in ("i{},", "x.shape[{}],")
+    )
+    value = f"x[{','.join(f'i{axis}' for axis in range(rank))}]"
+    lines = ["def reduced(x):", f" out = np.full(({shape}), {0.0 if is_sum else '-np.inf'})"]
+    lines += [f"{' ' * (axis + 1)}for i{axis} in range(x.shape[{axis}]):" for axis in range(rank)]
+    combine = "np.add" if is_sum else "np.maximum"
+    lines += [
+        f"{' ' * (rank + 1)}out[({place})] = {combine}(out[({place})], {value})",
+        " return out",
+    ]
+    names: dict[str, Any] = {"np": np}
+    exec("\n".join(lines), names)
+    return numba.njit(names["reduced"], fastmath={"reassoc"}, **_INTERNAL)
+
+
+@cache
 def _compiled_nodes() -> dict[str, Any]:
     return {}
 
@@ -153,11 +200,18 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     import pymc as pm
     import pytensor
     from pytensor.link.numba.dispatch import basic
-    from pytensor.tensor.math import Dot
+    from pytensor.tensor.math import Dot, Max, Sum
 
     def once_for_equal_nodes(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
         if isinstance(op, Dot) and all(x.dtype == "float64" for x in node.inputs):
             return _dot, "dot"
+        if (
+            isinstance(op, Sum | Max)
+            and node.inputs[0].ndim > 1
+            and node.inputs[0].dtype == "float64"
+        ):
+            rank = node.inputs[0].ndim
+            return _reduction(rank, tuple(op.axis or range(rank)), isinstance(op, Sum)), repr(op)
         function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
         if key is None or node is None:
             return function, key

@@ -12,7 +12,10 @@ import pytensor.tensor as pt
 import xarray as xr
 from pymc.distributions.shape_utils import change_dist_size
 from pymc.pytensorf import collect_default_updates
-from pytensor.graph import ancestors, vectorize_graph
+from pytensor.compile import Mode, ViewOp
+from pytensor.graph import ancestors, node_rewriter, vectorize_graph
+from pytensor.graph.rewriting.basic import MergeOptimizer, SequentialGraphRewriter, in2out
+from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.random.type import RandomType
 
@@ -21,9 +24,17 @@ type Values = dict[str, np.ndarray]
 #: How a model holds an array of data: `as_constant`, or `as_input`.
 type Holder = Callable[..., Any]
 
-_IN_NUMPY = pytensor.compile.Mode("py", "merge")
 _VALUES_AT_ONCE = 250_000
 _SETTINGS_LOCK = threading.RLock()
+
+
+@node_rewriter([Blockwise])
+def _skip_views(_graph: Any, node: Any) -> list[Any] | None:
+    """A Deterministic is a view of its input, which PyTensor would take draw by draw."""
+    return [node.inputs[0]] if isinstance(node.op.core_op, ViewOp) else None
+
+
+_IN_NUMPY = Mode("py", SequentialGraphRewriter(in2out(_skip_views), MergeOptimizer()))
 
 
 @contextmanager

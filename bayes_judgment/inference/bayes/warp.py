@@ -68,7 +68,7 @@ class Warp(NamedTuple):
         return positions, (log_expit(warped) - log_softplus).sum(axis=-1)
 
 
-_compiled = njit(cache=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_compiled = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @_compiled

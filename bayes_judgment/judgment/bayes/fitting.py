@@ -63,7 +63,7 @@ def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
     coefficients = [name for name in run.values if name.endswith(_COEFFICIENTS)]
     groups = predictive.data_groups(spec) | {"coefficients": run.posterior[coefficients]}
     if options.predictive:
-        groups |= _prior_groups(spec, generative_model(spec), run)
+        groups |= _prior_groups(spec, generative_model(spec, observed=False), run)
     return {
         "options": options.record(),
         "idata": run.tree(**groups),

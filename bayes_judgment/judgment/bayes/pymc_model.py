@@ -19,15 +19,17 @@ from bayes_judgment.judgment.processes.blend import Blend
 from bayes_judgment.judgment.processes.rule import WEIGHTS
 
 
-def generative_model(spec: Specification) -> pm.Model:
-    """The model that users get as `pymc_model`."""
+def generative_model(spec: Specification, observed: bool = True) -> pm.Model:
+    """The model that users get as `pymc_model`. Draws of the parameters need nothing `observed`."""
     coords = spec.coords | {"observation": range(len(spec.study.trial_judgment))}
     with double_precision(), pm.Model(coords=coords):
         judgments = Judgments(spec, as_constant)
         people = People(spec, as_constant, judgments.probe)
         if people.weights:
             people.set_weights(people.weights.sampled())
-        judgments.observe(people.name_all())
+        named = people.name_all()
+        if observed:
+            judgments.observe(named)
         return pm.modelcontext(None)
 
 

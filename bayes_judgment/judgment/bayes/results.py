@@ -65,8 +65,10 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         from bayes_judgment.judgment.bayes.pymc_model import generative_model
 
         model = generative_model(self._spec)
-        if all(each.name in self.idata["posterior"] for each in model.free_RVs):
-            tune_centring(model, {each.name: self.pooled(each.name) for each in model.free_RVs})
+        if any(each.name not in self.idata["posterior"] for each in model.free_RVs):
+            # PyMC would quietly draw the missing variables from their priors.
+            raise DataError("This fit does not hold the PyMC model's variables. Fit it again.")
+        tune_centring(model, {each.name: self.pooled(each.name) for each in model.free_RVs})
         return model
 
     def unit_parameters(self) -> ParameterValues:
