@@ -1,0 +1,151 @@
+"""This checkout beside another, such as release 0.1.0's: whole processes, and their posteriors.
+
+python -m tests.benchmarks.against_release speed OTHER_CHECKOUT [PLAIN_SCRIPT]
+python -m tests.benchmarks.against_release agreement OTHER_CHECKOUT
+
+Run `speed` on a quiet machine. The plain script is RulEx-J as a PyMC user would write it, and
+takes a file of trials and one of exemplars.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+
+import bayes_judgment as bj
+
+HERE = Path(__file__).resolve()
+FIRST_SEED = 9400
+SEEDS = {"paper": 5, "seitz": 7, "food": 2, "edmunds": 2}
+CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
+
+
+def food():
+    folder = Path(os.environ["BAYES_JUDGMENT_DATA"]) / "estimation"
+    items = pd.read_csv(folder / "food-items.csv", sep=";", decimal=",")
+    cues = list(items.filter(regex=r"^V\d+$"))
+    wide = pd.read_csv(folder / "food-judgments.csv")
+    wide = wide.merge(items[["ID", *cues]], left_on="ID_item", right_on="ID")
+    people, learned = list(wide.filter(regex=r"^p\d+$")), wide["training"] == 1
+    trials = wide[~learned].melt(["crit", *cues], people, "id", "judgment")
+    columns = {"participant": "id", "cues": cues, "judgment": "judgment", "criterion": "crit"}
+    return bj.RulExJ(trials, **columns, exemplars=wide[learned][[*cues, "crit"]], noise="student")
+
+
+def model(study):
+    if study == "paper":
+        columns = {"cues": list(CUES.values()), "judgment": "judgment", "criterion": "criterion"}
+        files = {"data": "trials.csv", "exemplars": "exemplars.csv"}
+        return bj.RulExJ(**files, participant="id", **columns, alpha="group")
+    named = {"seitz": "seitz2025", "edmunds": "edmunds2019"}
+    return bj.datasets.get(named[study]).model() if study in named else food()
+
+
+def write_paper_design():
+    study = bj.simulate_judgments(alpha={"exemplar": 0.4, "rule": 0.7}, random_seed=FIRST_SEED)
+    names = CUES | {"participant": "id", "condition": "group"}
+    study.trials.rename(columns=names).to_csv("trials.csv", index=False)
+    study.exemplars.rename(columns=names).to_csv("exemplars.csv", index=False)
+
+
+def seconds(checkout, *arguments):
+    """To the process's first line of output. Each checkout has caches of its own."""
+    cache = Path(f"cache-{Path(checkout).name}").resolve()
+    settings = {"NUMBA_CACHE_DIR": str(cache), "PYTENSOR_FLAGS": f"base_compiledir={cache}"}
+    environment = os.environ | settings | {"PYTHONPATH": str(checkout)}
+    started, command = time.perf_counter(), [sys.executable, "-u", *map(str, arguments)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stdout if "mean" in line)
+        elapsed = time.perf_counter() - started
+        process.stdout.read()
+    assert process.returncode == 0
+    return round(elapsed, 1)
+
+
+def speed(other, plain=None):
+    write_paper_design()
+    for study, count in SEEDS.items():
+        runs = np.array(
+            [
+                [
+                    seconds(each, HERE, "fit", study, FIRST_SEED + run)
+                    for each in (HERE.parents[2], other)
+                ]
+                for run in range(1 + count)
+            ]
+        )
+        ours, theirs = np.median(runs[1:], axis=0)
+        print(
+            f"{study}: first run {runs[0, 0]} s against {runs[0, 1]} s; then a median of "
+            f"{ours:.1f} s against {theirs:.1f} s, ratio {ours / theirs:.2f}; {runs[1:].T.tolist()}",
+            flush=True,
+        )
+        if study == "paper" and plain:
+            times = [seconds(other, plain, "trials.csv", "exemplars.csv") for _ in range(3)][1:]
+            print(f"The plain script: {times}, {median(times) / ours:.1f} times ours", flush=True)
+
+
+def keep_posteriors(path):
+    from tests.benchmarks.rulexj_variants import FIRST_SEED as first
+    from tests.benchmarks.rulexj_variants import PEOPLE, VARIANTS
+
+    fits = {}
+    for seed, (name, (simulated, fitted)) in enumerate(VARIANTS.items(), start=first):
+        settings = {"people": PEOPLE, "repeats": 3, "sigma": 5.0, "random_seed": seed} | simulated
+        fits[name] = bj.simulate_judgments(**settings).model(**fitted).fit(random_seed=seed)
+    fits |= {name: model(name).fit(random_seed=FIRST_SEED) for name in ("paper", "seitz", "food")}
+    draws = {name: fit.idata["posterior"].to_dataset() for name, fit in fits.items()}
+    Path(path).write_bytes(pickle.dumps(draws))
+
+
+def gaps(ours, theirs):
+    """Between medians and interval ends: in Monte Carlo errors, and in posterior SDs."""
+    from arviz_stats.base import array_stats
+
+    errors, sds = [], []
+    for name in theirs:
+        pair = [
+            np.moveaxis(np.reshape(x[name], (*x[name].shape[:2], -1)), -1, 0)
+            for x in (ours, theirs)
+        ]
+        for share in (0.025, 0.5, 0.975):
+            gap = np.subtract(*(np.quantile(x, share, axis=(1, 2)) for x in pair))
+            noise = np.hypot(*(array_stats.mcse(x, method="quantile", prob=share) for x in pair))
+            errors += list(gap / noise)
+            sds += list(gap / pair[1].std(axis=(1, 2))) if share == 0.5 else []
+    found = {"quantiles": len(errors), "RMS in errors": np.sqrt(np.mean(np.square(errors)))}
+    return found | {"largest": np.abs(errors).max(), "medians, in SDs": np.abs(sds).max()}
+
+
+def agreement(other):
+    write_paper_design()
+    posteriors = []
+    for checkout in (HERE.parents[2], other):
+        seconds(checkout, HERE, "keep", "draws.pickle")
+        posteriors.append(pickle.loads(Path("draws.pickle").read_bytes()))
+    for name in posteriors[1]:
+        pair = ({key: x.to_numpy() for key, x in each[name].items()} for each in posteriors)
+        print(name, json.dumps(pd.Series(gaps(*pair)).round(2).to_dict()))
+
+
+if __name__ == "__main__":
+    task, *given = sys.argv[1:]
+    if task == "fit":
+        print(model(given[0]).fit(random_seed=int(given[1])).conditions().head(1)[["mean"]])
+    elif task == "keep":
+        keep_posteriors(*given)
+        print("mean")
+    else:
+        paths = [Path(each).resolve() for each in given]
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            {"speed": speed, "agreement": agreement}[task](*paths)
+            os.chdir(HERE.parent)
