@@ -91,7 +91,8 @@ def _machine_code_if_needed(
         about.llvm_cfunc_wrapper_name,
         "numba_gil_ensure",
     }
-    if any(function.name in meets_python for function in library._final_module.functions):
+    is_loaded = library._finalized
+    if is_loaded or any(each.name in meets_python for each in library._final_module.functions):
         return usual(context, library, about, environment)
     library._optimize_final_module = lambda: None
     library._finalize_final_module = lambda: setattr(library, "_finalized", True)

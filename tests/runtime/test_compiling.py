@@ -49,6 +49,12 @@ def test_code_is_reused_until_something_that_it_was_compiled_from_changes(run):
     assert [run(1), run(1, "Other\n    words."), run(2), run(1)] == [(1, 0), (1, 1), (2, 0), (1, 1)]
 
 
+def test_a_callee_that_was_loaded_while_its_caller_compiled_can_be_called(run):
+    assert run(1, first="from callee import callee; callee(); exit(print(1, 0)); ") == (1, 0)
+    both = "from caller import *; value(); assert callee() == len(callee.stats.cache_hits); "
+    assert run(1, first=both) == (1, 0)
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
 def test_a_failed_write_after_an_upgrade_does_not_bring_the_old_code_back(run, tmp_path):
     assert [run(1), run(2, first=FULL_DISK), run(2), run(2)] == [(1, 0), (2, 0), (2, 0), (2, 1)]
