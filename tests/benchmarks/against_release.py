@@ -85,7 +85,8 @@ def speed(other, plain=None):
         ours, theirs = np.median(runs[1:], axis=0)
         print(
             f"{study}: first run {runs[0, 0]} s against {runs[0, 1]} s; then a median of "
-            f"{ours:.1f} s against {theirs:.1f} s, ratio {ours / theirs:.2f}; {runs[1:].T.tolist()}",
+            f"{ours:.1f} s against {theirs:.1f} s, ratio {ours / theirs:.2f};",
+            runs[1:].T.tolist(),
             flush=True,
         )
         if study == "paper" and plain:
