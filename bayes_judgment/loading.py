@@ -47,6 +47,7 @@ def load(
     own = {name_of(each): each for each in given if not isinstance(each, str)}
     model = model_class(saved.kind)(**with_own_objects(saved.model_arguments, own))
     saved.check_people(model.trial_counts())
+    saved.check_own_code(model.own_behaviour())
     fit_class: Any = model.fit_class(saved.method)
     fit = fit_class(model=model, **saved.fit_arguments)
     fit.versions = saved.versions

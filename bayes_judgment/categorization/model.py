@@ -35,7 +35,7 @@ from bayes_judgment.data import (
     select_trials,
     trial_columns,
 )
-from bayes_judgment.data.codes import refuse_coded_groups
+from bayes_judgment.data.codes import refuse_coded_values
 from bayes_judgment.data.order import order_in_words
 from bayes_judgment.inference.formula import Design, formula_columns
 from bayes_judgment.results.model import Model
@@ -83,7 +83,8 @@ class CategorizationModel(Model):
             needs_order=True,
         )
         groups = [*factors, *block_columns, *trials.trial]
-        refuse_coded_groups(trials, groups, covariates, as_list(given["not_missing"]))
+        measures = [*covariates, *self.dimensions]
+        refuse_coded_values(trials, groups, measures, as_list(given["not_missing"]))
 
         self._notes: list[str] = []
         responses, stray, category_labels = self._code_responses(trials, keys)

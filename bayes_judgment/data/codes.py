@@ -39,20 +39,16 @@ def refuse_coded_judgments(
         )
 
 
-def refuse_coded_groups(
-    trials: Trials, columns: Sequence[str], covariates: Sequence[str], not_missing: Sequence[Any]
+def refuse_coded_values(
+    trials: Trials, groups: Sequence[str], measures: Sequence[str], not_missing: Sequence[Any]
 ) -> None:
-    """Refuse `NA` as a participant, condition or block, and a code such as 999 as a covariate."""
+    """Refuse `NA` as a participant or group, and a code such as 999 as a covariate or stimulus."""
     table = trials.table
     if table.is_taken_as_is:
         return
-    for column in dict.fromkeys([*trials.participant, *columns]):
-        if column in covariates:
-            values = table.numbers(column)
-            once = pd.DataFrame({"person": trials.person, "value": values}).drop_duplicates()
-            codes = likely_codes(once["value"].to_numpy(), np.empty(0))
-            # Small negative numbers are usual in a covariate.
-            doubted = np.isin(values, codes) & (np.abs(values) >= 99)
+    for column in dict.fromkeys([*trials.participant, *groups, *measures]):
+        if column in measures:
+            doubted = _is_far_code(table.loose_numbers(column))
         else:
             doubted = _may_mean_missing(table.labels(column))
         doubted &= ~table.equals(column, [*not_missing, *table.levels.get(column, [])])
@@ -65,6 +61,16 @@ def refuse_coded_groups(
                 "may mean that the value is missing. If so, fill it in, or leave these rows out "
                 f"with drop={ {column: text} }. If it is a real value, pass not_missing={[text]}.",
             )
+
+
+def _is_far_code(measured: np.ndarray) -> np.ndarray:
+    """Small negative numbers are usual here, so a code must be large and far from the rest."""
+    values, counts = np.unique(measured[np.isfinite(measured)], return_counts=True)
+    large = values[(counts > 1) & (np.abs(values) >= 99)]
+    codes = [value for value in large if _USUAL_CODE.fullmatch(cell_text(value))]
+    others = values[~np.isin(values, codes)]
+    far = [x for x in codes if others.size and (others / x).max() < 1 / _NEARLY_AS_LARGE]
+    return np.isin(measured, far)
 
 
 def _may_mean_missing(labels: np.ndarray) -> np.ndarray:

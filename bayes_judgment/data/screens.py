@@ -37,6 +37,7 @@ def find_screens(
         return np.zeros(len(table), dtype=bool)
 
     is_blank = np.all([_is_blank(table, column) for column in content.stimulus], axis=0)
+    is_blank |= _is_placeholder(table, content, kind, ~has_key, is_trial.sum())
     is_numbered = keys.notna().all(axis=1).to_numpy() & (keys.shape[1] > 1)
     number = keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
     # Screens that carry their trial's number can be told from missed trials by that number.
@@ -59,6 +60,16 @@ def find_screens(
 def _is_blank(table: Table, column: str) -> np.ndarray:
     no_number = np.isnan(table.loose_numbers(column))
     return table.is_missing(column) if no_number.all() else no_number
+
+
+def _is_placeholder(
+    table: Table, content: TrialContent, kind: np.ndarray, unanswered: np.ndarray, trials: int
+) -> np.ndarray:
+    """One stimulus, such as a cross at (0, 0), that stands unanswered beside almost every trial."""
+    rows = table.cells[list(content.stimulus)].apply(lambda each: each.cat.codes)
+    alike = pd.Series(unanswered).groupby([kind, *rows.to_numpy().T]).transform("sum").to_numpy()
+    of_kind = np.bincount(kind + 1, unanswered)[kind + 1]
+    return unanswered & (alike > _ALMOST_ALL * trials) & (alike >= _ALMOST_ALL * of_kind / 2)
 
 
 def _share(holds: np.ndarray, kind: np.ndarray, among: np.ndarray) -> np.ndarray:

@@ -59,6 +59,7 @@ class Table:
         for column in set(levels or {}) - set(self.cells.columns):
             raise DataError(
                 f"The column in `levels`, {column!r}, is not one that the model uses. "
+                "If it tells the trials' order, add it to `trial`. "
                 + suggestion(column, self.cells.columns)
             )
         stated = {column: as_list(values) for column, values in (levels or {}).items()}

@@ -31,7 +31,10 @@ def exemplar_judgment(similarity: Any, criterion: Any, count: Any) -> Any:
 
 
 def similarity(s: Any, distance: Any) -> Any:
-    """Equation 3: each mismatching cue, which is one step of distance, multiplies it by s."""
+    """Equation 3: the product over the cues of 1 for a match and s for a mismatch.
+
+    That is s to the power of the number of mismatches, which `distances.py` counts.
+    """
     return power(s[..., None], distance)
 
 

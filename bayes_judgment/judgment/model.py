@@ -24,7 +24,7 @@ from bayes_judgment.data import (
     selection_columns,
     trial_columns,
 )
-from bayes_judgment.data.codes import refuse_coded_groups, refuse_coded_judgments
+from bayes_judgment.data.codes import refuse_coded_judgments, refuse_coded_values
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.columns import marked, named
 from bayes_judgment.judgment.bayes.priors import model_priors
@@ -32,7 +32,7 @@ from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.data.checks import check_study, study_notes
 from bayes_judgment.judgment.data.reading import Roles, build_study
 from bayes_judgment.judgment.description import Description
-from bayes_judgment.judgment.own_checks import check_expectation
+from bayes_judgment.judgment.own_checks import check_expectation, sample_of_behaviour
 from bayes_judgment.judgment.processes.base import Process
 from bayes_judgment.judgment.variant import Variant
 from bayes_judgment.results.arguments import freezes_arguments, frozen
@@ -155,7 +155,8 @@ class RulExJ(Model):
         unanswered = np.isnan(trials.table.numbers(judgment, roles.missing))
         self.trials = trials.leave_out(unanswered, "no judgment")
         self._check_scale()
-        refuse_coded_groups(self.trials, roles.factors, roles.covariates, as_list(not_missing))
+        measures = [x for x in (*roles.covariates, *roles.cues, criterion) if x in self.table.cells]
+        refuse_coded_values(self.trials, roles.factors, measures, as_list(not_missing))
         self.study, self.notes = build_study(self.trials, self.table, source, selection, roles)
         if scale is None:  # whatever lies on a stated scale is a judgment
             learned = [each.criterion for each in self.study.exemplar_sets]
@@ -163,10 +164,7 @@ class RulExJ(Model):
             refuse_coded_judgments(self.trials.table, judgment, criteria, as_list(not_missing))
         check_study(self.study, self.variant, judgment)
         if not self.variant.is_built_in:
-            judged = self.study.trial_judgment
-            check_expectation(
-                self.variant.process, self.study.stimuli(0), judged.mean(), judged.std()
-            )
+            check_expectation(self.variant.process, self.study)
         self.notes += study_notes(self.study)
         self.described = Description(
             self.study, self.variant, roles, self.table, self.trials, self.arguments
@@ -190,6 +188,10 @@ class RulExJ(Model):
             problem = f"lies outside the scale, {low:g} to {high:g}."
             problem += " If it means no response, list it in `missing`."
             table.refuse(int(outside.argmax()), self.roles.judgment, problem)
+
+    def own_behaviour(self) -> dict[str, list[float]]:
+        process = self.variant.process
+        return {} if self.variant.is_built_in else sample_of_behaviour(process, self.study)
 
     @cached_property
     def specification(self) -> Specification:

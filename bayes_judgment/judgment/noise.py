@@ -12,7 +12,7 @@ class Noise:
     """A PyMC distribution of a judgment, from its expectation and σ, both in the user's units.
 
     The likelihood, the predictive draws and the simulator all come from it. With `scale=`, PyMC
-    must know its `logcdf` too.
+    must know its `logcdf` too. The fit reports σ as it is passed on, be that an SD or a scale.
     """
 
     words: str  # completes "noise was ..." in the methods paragraph

@@ -133,6 +133,7 @@ class Fit(ABC):
             fit_arguments=self._to_save(),
             versions=self.versions or storage.library_versions(),
             trial_counts=model.trial_counts(),
+            own_behaviour=model.own_behaviour(),
         )
         storage.write_fit(saved, Path(path))
         return Path(path)

@@ -60,6 +60,10 @@ class Model(ABC):
         rows = zip(self.trials.ids, self.trials.slices(), strict=True)
         return {participant: own.stop - own.start for participant, own in rows}
 
+    def own_behaviour(self) -> dict[str, list[float]]:
+        """Some numbers from the user's own code, by which `load` knows that code again."""
+        return {}
+
     def counts(self) -> Facts:
         """The numbers of participants and trials, and who has none left."""
         sizes = list(self.trial_counts().values())

@@ -32,6 +32,18 @@ class SavedFit:
     fit_arguments: dict[str, Any]
     versions: dict[str, str]
     trial_counts: dict[str, int] | None  # by participant; format 1 has none
+    own_behaviour: dict[str, list[float]]
+
+    def check_own_code(self, behaviour: dict[str, list[float]]) -> None:
+        """Refuse a user's process that is no longer the one that was fitted."""
+        if behaviour.keys() != self.own_behaviour.keys() or not all(
+            len(now) == len(then) and np.allclose(now, then)
+            for now, then in ((behaviour[name], self.own_behaviour[name]) for name in behaviour)
+        ):
+            raise DataError(
+                "This process has other parameters, or expects other judgments, than the one that "
+                "was fitted under its name. Pass that one, or fit again."
+            )
 
     def check_people(self, trial_counts: dict[str, int]) -> None:
         """Refuse a rebuilt model whose people are not those that the results belong to."""
@@ -76,7 +88,7 @@ def write_fit(saved: SavedFit, path: Path) -> None:
     idata = results.pop("idata", None)
     arrays: dict[str, np.ndarray] = {}
     parts = {"model": saved.model_arguments, "fit": results, "trial_counts": saved.trial_counts}
-    record = pack(parts, arrays)
+    record = pack(parts | {"own_behaviour": saved.own_behaviour}, arrays)
     # As an array, the record gets a checksum like all the others.
     arrays["record"] = np.frombuffer(json.dumps(record).encode(), dtype=np.uint8)
     variables = {
@@ -139,6 +151,7 @@ def _contents(tree: xr.DataTree) -> SavedFit:
         fit_arguments=record["fit"] | ({"idata": idata} if idata.children else {}),
         versions=json.loads(ours.attrs["versions"]),
         trial_counts=record.get("trial_counts"),
+        own_behaviour=record.get("own_behaviour", {}),
     )
 
 

@@ -30,7 +30,7 @@ import numpy as np
 import platformdirs
 from llvmlite.binding import Linkage
 from numba import _dynfunc, types
-from numba.core import caching, ccallback, cgutils, compiler, serialize
+from numba.core import bytecode, caching, ccallback, cgutils, compiler, serialize
 from numba.core.cpu import CPUContext
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
@@ -40,6 +40,9 @@ from bayes_judgment.runtime.fingerprints import fingerprint
 DOUBLES = types.CPointer(types.double)
 POLL_MILLISECONDS = 10
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# Numba numbers its symbols from 1 in every process. Two processes' cached code could then share a
+# symbol, and one would be called for the other.
+bytecode.FunctionIdentity._unique_ids = iter(lambda: uuid.uuid4().int, None)
 
 
 def cache_folder() -> Path:

@@ -1,5 +1,6 @@
 """What a function was compiled from, as a hash. Docstrings and comments do not enter it."""
 
+import inspect
 from collections.abc import Iterator
 from hashlib import sha256
 from types import CodeType, FunctionType, ModuleType
@@ -14,11 +15,12 @@ def fingerprint(function: Any) -> str:
 
 
 def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
-    function = getattr(value, "py_func", value)
+    is_compiled = hasattr(value, "py_func")
+    function = value.py_func if is_compiled else inspect.unwrap(value) if callable(value) else value
     if isinstance(function, FunctionType):
         yield function.__module__, function.__qualname__
         # A library's version stands for its code, which may name things that change as it runs.
-        is_ours = function is not value or function.__module__.startswith("bayes_judgment")
+        is_ours = is_compiled or function.__module__.startswith("bayes_judgment")
         if is_ours and function not in seen:
             seen.add(function)
             yield from _ingredients(getattr(value, "targetoptions", None), seen)

@@ -70,6 +70,19 @@ def test_screens_are_found_without_a_column_that_names_them(copies_stimulus, tri
     assert model.left_out().rows.sum() + len(model.trials) == len(rows)
 
 
+@pytest.mark.parametrize("keep", [None, {"screen": "response"}])
+def test_a_fixation_cross_with_coordinates_is_no_trial(keep):
+    rows = with_screens(SLOW_AND_MISSED)
+    rows.loc[rows.screen == "fixation", ["x", "y"]] = 0
+    assert_same_sessions(
+        idbm(rows, trial=None, keep=keep, labels=["A", "B"]), idbm(SLOW_AND_MISSED)
+    )
+
+
+def test_a_code_is_no_stimulus():
+    refusal(lambda: idbm(DATA.assign(x=DATA.x.mask(DATA.trial == 3, -999))), "'-999' may mean")
+
+
 @pytest.mark.parametrize("trial", [None, "trial"])
 def test_a_timeout_with_no_response_row_keeps_its_place(trial):
     rows = with_screens(SLOW_AND_MISSED, copies_stimulus=True)

@@ -68,11 +68,19 @@ def test_none_may_name_a_whole_condition():
     assert len(build(trials, EXEMPLARS, alpha="condition").study.designs["alpha"].cells) == 2
 
 
-def test_a_code_is_no_covariate():
+@pytest.mark.parametrize(("column", "code"), [(CUES[0], -99), ("criterion", 999)])
+def test_a_code_is_no_cue_or_criterion(column, code):
+    trials = TRIALS.assign(**{column: TRIALS[column].mask(TRIALS.index < 2, code)})
+    model = partial(build, trials, EXEMPLARS)
+    assert len(model(**advised(refusal(model, "may mean"), "drop")).trials) == len(TRIALS) - 2
+
+
+@pytest.mark.parametrize("people", [1, 2])
+def test_a_code_is_no_covariate(people):
     age = 20 + TRIALS.participant.astype(int)
-    trials = TRIALS.assign(age=age.mask(age < 23, 999))
+    trials = TRIALS.assign(age=age.mask(age <= 20 + people, 999))
     model = partial(build, trials, EXEMPLARS, alpha="age", covariates="age")
-    assert len(model(**advised(refusal(model, "'999' may mean"), "drop")).trials.ids) == 6
+    assert len(model(**advised(refusal(model, "'999' may mean"), "drop")).trials.ids) == 8 - people
 
 
 def test_a_column_of_the_items_does_not_choose_the_exemplars():

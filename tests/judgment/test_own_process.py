@@ -92,6 +92,9 @@ def test_saving_and_the_report(kind, request, tmp_path):
     path = fit.save(tmp_path / "fit.nc")
     with pytest.raises(bj.DataError, match=r"processes=\[...\]"):
         bj.load(path)
+    changed = {"expected": lambda self, probe, person: person.base + probe.cues.sum(axis=-1)}
+    with pytest.raises(bj.DataError, match="expects other judgments"):
+        bj.load(path, processes=[type("Changed", (Multiplicative,), changed)()])
     loaded = bj.load(path, processes=[Multiplicative()])
     for name, table in fit.tables().items():
         pd.testing.assert_frame_equal(loaded.tables()[name], table)
@@ -106,6 +109,9 @@ def test_saving_and_the_report(kind, request, tmp_path):
         ({"name": "rule"}, "a name of its own"),
         ({"parameters": ["base"]}, "a list of bj.Parameter"),
         ({"parameters": [bj.Parameter("sigma")]}, "'sigma' is taken"),
+        ({"parameters": [bj.Parameter("base"), bj.Parameter("base_sd")]}, "'base_sd' is taken"),
+        ({"parameters": [*Multiplicative.parameters, bj.Parameter(FACTORS[0])]}, "is taken"),
+        ({"expected": lambda self, probe, person: (probe.cues**person.base).sum(-1)}, r"None\]"),
         ({"expected": lambda self, probe, person: person.bass}, "bass"),
         ({"expected": lambda self, probe, person: person.factor * probe.cues}, "one judgment"),
         ({"expected": lambda self, probe, person: np.log(-person.base)}, "finite"),
@@ -114,6 +120,23 @@ def test_saving_and_the_report(kind, request, tmp_path):
 def test_mistakes_in_a_process_are_named_when_the_model_is_built(changes, message):
     with pytest.raises(bj.DataError, match=message):
         multiplicative_model(process=type("Mistaken", (Multiplicative,), changes)())
+
+
+def test_features_that_count_axes_from_the_front_are_refused():
+    class Anchored(Multiplicative):
+        def features(self, stimuli):
+            return {"cues": stimuli.probes, "anchor": stimuli.criterion[..., 0]}
+
+        def expected(self, probe, person):
+            return probe.anchor + super().expected(probe, person)
+
+    class Mistaken(Anchored):
+        def features(self, stimuli):
+            return {"cues": stimuli.probes, "anchor": stimuli.criterion[0].max()}
+
+    assert "anchor" in multiplicative_model(process=Anchored()).specification.features
+    with pytest.raises(bj.DataError, match="count axes from the end"):
+        multiplicative_model(process=Mistaken()).fit()
 
 
 def test_a_function_that_pytensor_lacks_is_named_before_compiling():

@@ -43,7 +43,8 @@ def _structure(outputs: Sequence[Any], inputs: Sequence[Any]) -> Iterator[Any]:
         return repr(x.type), sha256(x.data.tobytes()).hexdigest() if is_array else repr(x.data)
 
     for node in toposort(outputs):
-        op = getattr(node.op, "scalar_op", node.op)
+        op = getattr(node.op, "core_op", node.op)
+        op = getattr(op, "scalar_op", op)
         is_known = type(op).__module__.partition(".")[0] in ("pytensor", "pymc")
         yield op.identity() if isinstance(op, KernelOp) else type(op) if is_known else None
         yield str(node.op), [getattr(node.op, each) for each in getattr(node.op, "__props__", ())]

@@ -11,6 +11,7 @@ from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment.bayes.grid import ProbeGrid
 from bayes_judgment.judgment.bayes.scaling import Perfect, Scaling
 from bayes_judgment.judgment.data.study import Study
+from bayes_judgment.judgment.own_checks import check_on_grid
 from bayes_judgment.judgment.parameters import Parameter
 from bayes_judgment.judgment.processes.base import Features, Process
 from bayes_judgment.judgment.processes.rule import WEIGHTS
@@ -43,6 +44,8 @@ class Specification:
 
     @cached_property
     def features(self) -> Features:
+        if not self.variant.is_built_in:
+            check_on_grid(self.process, self.study, self.grid.stimuli, self.grid.pattern_column)
         return self.process.features_to_sample_with(self.grid.stimuli)
 
     def formula_name(self, parameter: Parameter) -> str:

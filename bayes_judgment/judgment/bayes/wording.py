@@ -120,6 +120,13 @@ def notes(spec: Specification, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     return found
 
 
+def _priors_units(spec: Specification) -> str:
+    if spec.variant.is_built_in:
+        return "With cues and judgments standardised"
+    names = " and ".join(x.name for x in spec.variant.parameters if x.in_judgment_units)
+    return f"With {names} standardised as the judgments, and all else in the data's units"
+
+
 def methods(spec: Specification, perfect: Sequence[str]) -> str:
     """What was fitted, under which priors."""
     study, variant = spec.study, spec.variant
@@ -156,8 +163,7 @@ def methods(spec: Specification, perfect: Sequence[str]) -> str:
         f"The means followed these formulas: {formulas}.",
         f"In this model, {'; '.join(parts)}.",
         exemplars_in_words(study, variant.attention) if remembers else "",
-        f"With {'cues and ' * variant.is_built_in}judgments standardised, the priors were:",
-        f"{priors}.",
+        f"{_priors_units(spec)}, the priors were: {priors}.",
     ]
     if spec.process.has("weights"):
         sentences.append(

@@ -60,11 +60,15 @@ class Process(ABC):
 
         Write it as for one judgment, with the cues on the last axis. It gets NumPy arrays and
         PyTensor tensors, so use arithmetic, `np.exp`, `np.log`, `abs`, and methods such as
-        `.sum(axis=-1)` and `.prod(axis=-1)`.
+        `.sum(axis=-1)` and `.prod(axis=-1)`. To combine a single value with each cue, give it the
+        cues' axis: `probe.cues ** person.k[..., None]`.
         """
 
     def features(self, stimuli: Stimuli) -> Features:
-        """What `expected` knows about a probe, computed once in NumPy. By default its `cues`."""
+        """What `expected` knows about a probe, computed once in NumPy. By default its `cues`.
+
+        The stimuli's leading axes vary, so count axes from the end.
+        """
         return {"cues": stimuli.probes}
 
     def features_to_sample_with(self, stimuli: Stimuli) -> Features:

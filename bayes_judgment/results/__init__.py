@@ -1,0 +1,1 @@
+"""What every model and fit share: tables, words, saving and the report."""
