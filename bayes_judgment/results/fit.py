@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from bayes_judgment.data.settings import named_parameters
 from bayes_judgment.inference.columns import beside, named, ours
 from bayes_judgment.results.model import Model
-from bayes_judgment.data.settings import named_parameters
 from bayes_judgment.results.report.sections import Alert, Facts, Item, Listing, Plot, Section
 from bayes_judgment.results.report.style import WARNING
 from bayes_judgment.results.report.text import as_text
@@ -33,6 +33,16 @@ def _marking_unconverged(plot: Callable[..., Any]) -> Callable[..., Any]:
     return marked
 
 
+def _beginning_with(first: str, method: Callable[..., list[str]]) -> Callable[..., list[str]]:
+    @wraps(method)
+    def joined(fit: "Fit") -> list[str]:
+        opening = getattr(fit, first)()
+        # A method that builds on its parent class's has the opening already.
+        return [*opening, *(each for each in method(fit) if each not in opening)]
+
+    return joined
+
+
 class Fit(ABC):
     """The results of a model.
 
@@ -52,10 +62,22 @@ class Fit(ABC):
         for name, method in list(vars(cls).items()):
             if name.startswith("plot_"):
                 setattr(cls, name, _marking_unconverged(method))
+        # Nor can a subclass's words leave out the cautions.
+        for name, first in {"answer": "cautions", "notes": "_lesser_cautions"}.items():
+            if name in vars(cls):
+                setattr(cls, name, _beginning_with(first, vars(cls)[name]))
 
     @abstractmethod
     def answer(self) -> list[str]:
-        """The result in words, a sentence or two per entry."""
+        """The result in words, a sentence or two per entry. Any `cautions` come first."""
+
+    def cautions(self) -> list[str]:
+        """Reasons to doubt the whole answer, such as a model that does not describe the data."""
+        return []
+
+    def _lesser_cautions(self) -> list[str]:
+        """The same where they touch only a small part of the answer. They begin the `notes`."""
+        return []
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result table by name. The first is the main one, which printing shows."""
@@ -101,7 +123,7 @@ class Fit(ABC):
 
     def notes(self) -> list[str]:
         """What a reader should know before trusting the answer."""
-        return []
+        return self._lesser_cautions()
 
     def diagnostics(self) -> Mapping[str, Any]:
         """Checks on the computation."""
@@ -158,10 +180,14 @@ class Fit(ABC):
             Alert("This fit has not converged. Do not report its numbers: see the diagnostics.")
         ]
 
+    def _answer_items(self) -> list[Item]:
+        cautions = self.cautions()
+        return [Alert(each) if each in cautions else each for each in self.answer()]
+
     def _summary(self) -> Section:
         name, table = next(iter(self.tables().items()))
         notes = [f"Note: {note}" for note in self.notes()]
-        items = [*self._alerts(), *self.answer(), Listing(name, table), *notes]
+        items = [*self._alerts(), *self._answer_items(), Listing(name, table), *notes]
         return Section(self._title(), items)
 
     def _sections(self) -> list[Section]:
@@ -180,7 +206,7 @@ class Fit(ABC):
         references: list[Item] = [{"References": self.references()}] if self.references() else []
         notes = [Alert(note, is_severe=False) for note in self.notes()]
         sections = [
-            Section("Answer", [*self.answer(), *notes]),
+            Section("Answer", [*self._answer_items(), *notes]),
             Section("Plots", [plot for plot in plots if not plot.is_check]),
             Section("Tables", tables),
             Section("Diagnostics", [diagnostics] if diagnostics else []),
