@@ -3,14 +3,19 @@
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from bayes_judgment.categorization.classical.lapses import Span
+from bayes_judgment.categorization.misfit import wording
+from bayes_judgment.categorization.misfit.check import check_people, is_widespread
+from bayes_judgment.categorization.misfit.spans import spans_of_blocks, spans_of_trials
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.sessions import Block
 from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import as_list
-from bayes_judgment.inference.columns import leading, marked
+from bayes_judgment.inference.columns import beside, leading, marked
 from bayes_judgment.results.fit import Fit
 
 HELIE_2017 = (
@@ -39,6 +44,41 @@ class CategorizationFit(Fit):
     def names(self) -> list[str]:
         """The names of `strategies`."""
         return self.study.strategy_names
+
+    def misfit(self) -> pd.DataFrame:
+        """For each person, how far the fit is from describing their responses.
+
+        `prediction_error` is the typical error in the predicted probability of a response.
+        `guesses` counts the scored trials that the fit calls guesses, and `guess_accuracy` stands
+        beside `chance`. `missed` and `above_chance` mark the values that are large and clear.
+        For those people, `better_strategy` names a built-in one that was not offered.
+        """
+        return self.flagged(beside(self._labels, self._misfit))
+
+    def cautions(self) -> list[str]:
+        return self._misfit_in_words if is_widespread(self._misfit) else []
+
+    def _lesser_cautions(self) -> list[str]:
+        return [] if is_widespread(self._misfit) else self._misfit_in_words
+
+    @property
+    def _misfit_in_words(self) -> list[str]:
+        return wording.caution(self._misfit.assign(participant=self.study.participants), self.names)
+
+    @cached_property
+    def _misfit(self) -> pd.DataFrame:
+        return check_people(self.study, self._spans_to_check(), self._predicted())
+
+    def _spans_to_check(self) -> list[list[Span]]:
+        """Each person's strategies, as the fit's tables give them: by trial or by block."""
+        if "trials" in self._tables:
+            return spans_of_trials(self.study, self._tables["trials"])
+        return spans_of_blocks(self.study, self._tables["participants"]["model"].tolist())
+
+    def _predicted(self) -> np.ndarray | None:
+        """P(A) on each answered trial, if the fit holds responses simulated from its posterior."""
+        replays = getattr(self, "idata", {}).get("posterior_predictive", {}).get("response")
+        return None if replays is None else replays.mean(["chain", "draw"]).to_numpy()
 
     @cached_property
     def _labels(self) -> pd.DataFrame:

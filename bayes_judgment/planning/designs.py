@@ -56,6 +56,10 @@ class PlannedDesign(ABC):
     def describe(self) -> Facts:
         """What is simulated, with the defaults filled in."""
 
+    def table_options(self, method: str) -> dict[str, Any]:
+        """How to ask a fit for the tables that its answer rests on."""
+        return {}
+
 
 @dataclass(frozen=True)
 class RulExJDesign(PlannedDesign):
@@ -210,6 +214,9 @@ class IDBMDesign(PlannedDesign):
         known = {self.target: ends["first_trial"], "switches": len(earlier)}
         means = {name: float(span.mean()) for name, span in starts.items()}
         return Sample(model, ends[["participant", "condition"]].assign(**known), means)
+
+    def table_options(self, method: str) -> dict[str, Any]:
+        return {"confirmed": True} if method == "mle" else {}
 
     def describe(self) -> Facts:
         stages = [vars(stage) | {"strategy": _strategy(stage)} for stage in self.stages]

@@ -73,10 +73,13 @@ class Plan:
 
 
 def _assess(fit: Any, sample: Sample, design: PlannedDesign) -> dict[str, Any]:
-    target = design.target
+    target, options = design.target, design.table_options(fit.method)
     if not fit.converged:
         return _lasting_failure("The fit did not converge. Allow more draws with `max_draws`.")
-    effects, conditions = fit.effects(level=LEVEL), fit.conditions(level=LEVEL)
+    effects, conditions = (
+        fit.effects(level=LEVEL, **options),
+        fit.conditions(level=LEVEL, **options),
+    )
     effect = effects[effects["parameter"] == target].head(1).squeeze()
     if effect.empty or not np.isfinite(effect[["mean", "low", "high"]].astype(float)).all():
         return _lasting_failure(f"The effect on {target} could not be estimated.")
@@ -91,7 +94,7 @@ def _assess(fit: Any, sample: Sample, design: PlannedDesign) -> dict[str, Any]:
         _score(
             "condition", target, conditions.assign(truth=conditions["condition"].map(sample.means))
         ),
-        *_person_scores(fit.participants(), sample.people),
+        *_person_scores(fit.participants(**options), sample.people),
     ]
     evidence = effect.filter(["bf10", "p_value"]).to_dict()
     return {"failure": None, **contrast, **evidence, "scores": scores}

@@ -39,20 +39,22 @@ class ClassicalFit(CategorizationFit):
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's mean in each cell of the formula, with a confidence interval."""
-        return self._stacked(lambda tests: tests.cell_table(level))
+        return self._stacked(self._outcomes, lambda tests: tests.cell_table(level))
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's differences between conditions, with intervals and p values."""
-        return self._stacked(lambda tests: tests.effects(level))
+        return self._stacked(self._outcomes, lambda tests: tests.effects(level))
 
     def terms(self) -> pd.DataFrame:
         """An F test for each outcome and term of the formula."""
-        return self._stacked(lambda tests: tests.terms())
+        return self._stacked(self._outcomes, lambda tests: tests.terms())
 
-    def _stacked(self, table: Callable[[ClassicalTests], pd.DataFrame]) -> pd.DataFrame:
-        parts = [table(tests).assign(**where) for where, tests in self._outcomes]
+    def _stacked(
+        self, outcomes: list[Outcome], table: Callable[[ClassicalTests], pd.DataFrame]
+    ) -> pd.DataFrame:
+        parts = [table(tests).assign(**where) for where, tests in outcomes]
         stacked = pd.concat(parts, ignore_index=True)
-        first = [*self._outcomes[0][0], "parameter"]
+        first = [*outcomes[0][0], "parameter"]
         return self.flagged(stacked[[*first, *stacked.columns.drop(first)]])
 
     @cached_property

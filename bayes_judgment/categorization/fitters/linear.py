@@ -3,14 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import expit, log_ndtr, logit
 
-from bayes_judgment.categorization.fitters.losses import LINEAR
+from bayes_judgment.categorization.fitters.losses import LAPSING, LINEAR
 from bayes_judgment.categorization.fitters.newton import PRECISE, STEEPEST, best_descent, descend
 
 _SIGMAS = np.array([12.0, 4.0, 1.0, 0.2])
 _ANGLES = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 _SHARP_STARTS = 6
+#: The least σ, in SDs of the stimuli across the bound. A sharper GLC could tilt to pick up single
+#: lapses, and would then often beat a true rule.
+LAPSING_NOISE_FLOOR = 0.1
+# Fits with lapses are compared by whole units of BIC.
+_CLOSE_ENOUGH = 0.01
 
 
 def signed_rows(features: np.ndarray, responses: np.ndarray) -> np.ndarray:
@@ -45,6 +50,28 @@ def fit_linear(
         theta *= STEEPEST / steepness
         nll = descend(LINEAR, rows, theta, limit, np.inf)
     return theta, nll
+
+
+def fit_lapsing(features: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, float]:
+    """Probit regression with coin flips among the responses: its coefficients and their share.
+
+    The plain fit's errors may be noise or lapses, so the descent starts from either reading.
+    """
+    mean = features.mean(axis=0)
+    _, spread, axes = np.linalg.svd((features - mean) / np.sqrt(len(features)), False)
+    varies = spread > 1e-8
+    # In these coordinates the descent's own floor on σ is ours.
+    whitening = axes[varies].T / (spread[varies] * STEEPEST * LAPSING_NOISE_FLOOR)
+    rows = signed_rows((features - mean) @ whitening, responses)
+    plain = np.zeros(rows.shape[1])
+    descend(LINEAR, rows, plain, np.inf, _CLOSE_ENOUGH)
+    as_lapses = min(max(2 * np.mean(rows @ plain < 0), 0.01), 0.9)
+    sharper = min(4, STEEPEST / max(float(np.linalg.norm(plain[1:])), 1))
+    ends = [np.append(plain, logit(as_lapses / 10)), np.append(sharper * plain, logit(as_lapses))]
+    losses = [descend(LAPSING, rows, theta, np.inf, _CLOSE_ENOUGH) for theta in ends]
+    theta = ends[np.argmin(losses)]
+    slopes = whitening @ theta[1:-1]
+    return np.append(theta[0] - mean @ slopes, slopes), float(expit(theta[-1]))
 
 
 def nonzero(slope: float) -> float:

@@ -3,6 +3,7 @@
 Every bound is written so that its z scores are linear in the coefficients θ:
 
 - ``LINEAR``: a row is ±(1, features), with + for response A, and P(response) = Φ(row · θ).
+- ``LAPSING``: the same rows, but a share of the responses are coin flips. θ ends in its log-odds.
 - ``CORNER`` and ``BAND``: a row is (u, v, inside), with z₁ = θ₀ + θ₂u and z₂ = θ₁ + θ₂v.
   P(inside) is Φ(z₁)Φ(z₂) for a corner, and Φ(z₁) + Φ(z₂) - 1 for a band, where v = -u.
 
@@ -16,9 +17,12 @@ import numpy as np
 from bayes_judgment.categorization.fitters.compiling import compiled, inlined
 from bayes_judgment.categorization.fitters.normal import log_cdf
 
-LINEAR, CORNER, BAND = range(3)
+LINEAR, LAPSING, CORNER, BAND = range(4)
 # Beyond this z a trial's loss is under 1e-18.
 _CERTAIN = 9.0
+_RAREST_LAPSE = 1e-9
+# Near a rate of 0, an undamped step aims at a negative one and drags the bound with it.
+_LAPSE_DAMPING = 0.1
 
 
 @inlined
@@ -43,6 +47,33 @@ def _linear(rows: np.ndarray, theta: np.ndarray, limit: float, derivatives: np.n
             derivatives[size, a] -= slope * rows[i, a]
             for b in range(a + 1):
                 derivatives[a, b] -= curve * rows[i, a] * rows[i, b]
+    return loss
+
+
+@compiled
+def _lapsing(rows: np.ndarray, theta: np.ndarray, derivatives: np.ndarray) -> float:
+    """The loss is not convex, so the Fisher information stands in for its Hessian."""
+    last = len(theta) - 1
+    lapse = max(1 / (1 + math.exp(-theta[last])), _RAREST_LAPSE)
+    loss = 0.0
+    for i in range(len(rows)):
+        z = 0.0
+        for a in range(last):
+            z += rows[i, a] * theta[a]
+        log_bound, slope, _ = log_cdf(min(max(z, -_CERTAIN), _CERTAIN))
+        by_bound = math.exp(log_bound)
+        p = lapse / 2 + (1 - lapse) * by_bound
+        loss -= math.log(p)
+        along_z = (1 - lapse) * slope * by_bound
+        along_lapse = (0.5 - by_bound) * lapse * (1 - lapse)
+        weight = 1 / (p * (1 - p))
+        for a in range(last + 1):
+            rise = along_z * rows[i, a] if a < last else along_lapse
+            derivatives[last + 1, a] -= rise / p
+            for b in range(min(a + 1, last)):
+                derivatives[a, b] += weight * rise * along_z * rows[i, b]
+        derivatives[last, last] += weight * along_lapse * along_lapse
+    derivatives[last, last] += _LAPSE_DAMPING
     return loss
 
 
@@ -86,6 +117,8 @@ def evaluate(
     derivatives.fill(0.0)
     if kind == LINEAR:
         return _linear(rows, theta, limit, derivatives)
+    if kind == LAPSING:
+        return _lapsing(rows, theta, derivatives)
     least = 0.5 * math.erfc(limit / math.sqrt(2))
     loss = 0.0
     for i in range(len(rows)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bayes_judgment.categorization.fitters.compiling import compiled
-from bayes_judgment.categorization.fitters.losses import LINEAR, evaluate
+from bayes_judgment.categorization.fitters.losses import LAPSING, LINEAR, evaluate
 from bayes_judgment.categorization.scale import SIGMA_FLOOR
 
 #: The length of the slopes in θ is 1/σ, so the floor on σ keeps them inside a ball.
@@ -96,8 +96,9 @@ def descend(
     loss = evaluate(kind, rows, theta, limit, derivatives)
     if not loss < math.inf:
         return math.inf
+    first_slope = 1 if kind in (LINEAR, LAPSING) else 2
     for _ in range(_MAX_STEPS):
-        gain = _step(derivatives, theta, 1 if kind == LINEAR else 2, step, lower, trial)
+        gain = _step(derivatives, theta, first_slope, step, lower, trial)
         length = 1.0
         while True:
             if not tolerance < length * gain < math.inf:

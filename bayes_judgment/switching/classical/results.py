@@ -14,6 +14,7 @@ from bayes_judgment.categorization.classical.comparison import (
     weights,
     with_bound,
 )
+from bayes_judgment.categorization.classical.lapses import Span
 from bayes_judgment.categorization.classical.shares import ShareTests
 from bayes_judgment.categorization.fit import HELIE_2017
 from bayes_judgment.categorization.model import CategorizationModel
@@ -22,7 +23,14 @@ from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
 from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.switching.classical import wording
+from bayes_judgment.switching.classical.confirmation import ConfirmedStretch, confirm_switches
 from bayes_judgment.switching.classical.search import SearchSettings
+from bayes_judgment.switching.classical.sequences import (
+    mean_lapse,
+    measures_of,
+    sequence_columns,
+    stretch_columns,
+)
 from bayes_judgment.switching.plots import outcomes_by_condition
 
 if TYPE_CHECKING:
@@ -37,6 +45,9 @@ class IDBMFit(ClassicalFit):
     strategy, the share who end in it (`ends_in_glc`) and the trial from which it is kept to the
     end. In `kept_from_glc` someone who ends otherwise counts as the longest session + 1;
     `kept_from_glc_if_kept` leaves them out.
+
+    With `confirmed=True`, a table or plot keeps only the switches that survive a lapse rate, and
+    names each stretch between them with that rate too. The answer rests on these.
     """
 
     model: CategorizationModel
@@ -47,29 +58,57 @@ class IDBMFit(ClassicalFit):
     parameters: np.ndarray  # a row for each stretch, padded with NaN
     whole_nll: np.ndarray  # people × strategies, fitted to the whole session
 
-    def segments(self) -> pd.DataFrame:
+    def segments(self, *, confirmed: bool = False) -> pd.DataFrame:
         """A row for each person and stretch of trials, with its bound in the data's units.
 
-        Trials count from 1, missed ones included. `n` counts the responses.
+        Trials count from 1, missed ones included. `n` counts the responses. Confirmed stretches
+        have their `lapse` rate in place of a bound.
         """
-        return self.flagged(self._segments)
+        return self.flagged(self._confirmed_segments if confirmed else self._segments)
 
     def switches(self) -> pd.DataFrame:
-        """The paper's *Final* list: each switch model as it was named when it was found."""
+        """The paper's *Final* list: each switch model as it was named when it was found.
+
+        `confirmed` says whether it survives a lapse rate, and `confirmed_trial` where it then lies.
+        """
         later = np.flatnonzero(self.stretches["entered_as"] >= 0)
         names = np.array(self.names, dtype=object)
         table = self._segments.loc[later, list(self._labels)].reset_index(drop=True)
+        retested = [
+            (person, each.found_at) for person, own in enumerate(self._retest) for each in own
+        ]
+        placed = dict(zip(retested, self._confirmed_segments["first_trial"], strict=True))
+        found = self.stretches[["person", "start"]].to_numpy()[later]
+        confirmed_trial = np.array([placed.get(tuple(each), np.nan) for each in found], dtype=float)
         table = table.assign(
             trial=self._segments["first_trial"].to_numpy()[later],
             before=names[self.stretches["strategy"].to_numpy()[later - 1]],
             after=names[self.stretches["entered_as"].to_numpy()[later]],
+            confirmed=~np.isnan(confirmed_trial),
+            confirmed_trial=confirmed_trial,
         )
         return self.flagged(table)
 
-    def participants(self) -> pd.DataFrame:
-        """Each person's sequence, and its overall `bic` beside whole-session DBM's best."""
-        kept = self._measures.filter(regex="^kept_from_.*(?<!_if_kept)$")
-        return self.flagged(self._participants.join(kept))
+    def participants(self, *, confirmed: bool = False) -> pd.DataFrame:
+        """Each person's sequence, and its overall `bic` beside whole-session DBM's best.
+
+        A confirmed sequence has the person's mean `lapse` rate in place of the BICs.
+        """
+        people = self._confirmed_participants if confirmed else self._participants
+        kept = self._measures(confirmed).filter(regex="^kept_from_.*(?<!_if_kept)$")
+        return self.flagged(people.join(kept))
+
+    def conditions(self, level: float = 0.95, *, confirmed: bool = False) -> pd.DataFrame:
+        """Each outcome's mean in each cell of the formula, with a confidence interval."""
+        return self._stacked(self._tests(confirmed), lambda tests: tests.cell_table(level))
+
+    def effects(self, level: float = 0.95, *, confirmed: bool = False) -> pd.DataFrame:
+        """Each outcome's differences between conditions, with intervals and p values."""
+        return self._stacked(self._tests(confirmed), lambda tests: tests.effects(level))
+
+    def terms(self, *, confirmed: bool = False) -> pd.DataFrame:
+        """An F test for each outcome and term of the formula."""
+        return self._stacked(self._tests(confirmed), lambda tests: tests.terms())
 
     def models(self) -> pd.DataFrame:
         """For each person, the sequence found (`idbm`) and each strategy used throughout.
@@ -114,15 +153,9 @@ class IDBMFit(ClassicalFit):
         rows = []
         for row, panel in zip(self.stretches.itertuples(), self._panels, strict=True):
             _, session, trials, strategy, parameters, scale = panel
-            # Trials with no response belong to the stretch that they follow.
-            starts = np.append(np.flatnonzero(session.answered), len(session.answered))
             columns = {
                 **self._people[row.person],
-                "strategy": strategy.name,
-                "system": strategy.system,
-                "first_trial": trials[0] + 1 if row.start else 1,
-                "last_trial": starts[row.stop],
-                "n": len(trials),
+                **stretch_columns(session, strategy, row.start, row.stop),
                 "nll": row.nll,
                 **session.accuracy(trials),
             }
@@ -134,18 +167,12 @@ class IDBMFit(ClassicalFit):
         rows = []
         table = self._segments.assign(k=self._k[self.stretches["strategy"]])
         for person, own in table.groupby(self.stretches["person"]):
-            used, systems = own["strategy"].to_numpy(), own["system"].to_numpy()
-            kept = np.flatnonzero(used != used[-1]).max(initial=-1) + 1
             n, k, nll = own["n"].sum(), own["k"].sum() + len(own) - 1, own["nll"].sum()
             whole = bic(self.whole_nll[person], self._k, n)
             rows.append(
                 {
                     **self._people[person],
-                    "sequence": " > ".join(used),
-                    "switches": len(own) - 1,
-                    "switches_between": int((systems[1:] != systems[:-1]).sum()),
-                    "final_strategy": used[-1],
-                    "kept_from": own["first_trial"].iloc[kept],
+                    **sequence_columns(own),
                     **{"k": k, "n": n, "nll": nll, "bic": bic(nll, k, n)},
                     "dbm_model": self.names[first_lowest(whole)],
                     "dbm_bic": whole.min(),
@@ -154,39 +181,71 @@ class IDBMFit(ClassicalFit):
         return pd.DataFrame(rows)
 
     @cached_property
+    def _retest(self) -> list[list[ConfirmedStretch]]:
+        shortest, by_person = self._settings.shortest, self.stretches.groupby("person")["start"]
+        return [
+            confirm_switches(session, self.strategies, starts.tolist()[1:], shortest)
+            for session, (_, starts) in zip(self.model.sessions, by_person, strict=True)
+        ]
+
+    def _spans_to_check(self) -> list[list[Span]]:
+        return [[stretch.span for stretch in own] for own in self._retest]
+
+    @cached_property
+    def _confirmed_segments(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                **person,
+                **stretch_columns(span.session, span.strategy, start, stop),
+                **span.session.accuracy(span.trials),
+                "lapse": np.nan if span.fit.is_guess else span.fit.lapse,
+            }
+            for person, own in zip(self._people, self._retest, strict=True)
+            for _, start, stop, span in own
+        )
+
+    @cached_property
+    def _confirmed_participants(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            person | sequence_columns(own) | {"lapse": mean_lapse(own)}
+            for person, own in zip(self._people, self._segments_by_person(True), strict=True)
+        )
+
+    def _segments_by_person(self, confirmed: bool) -> list[pd.DataFrame]:
+        table = self._confirmed_segments if confirmed else self._segments
+        return [own for _, own in table.groupby("participant", sort=False, observed=True)]
+
+    @cached_property
     def _searched(self) -> np.ndarray:
         """Who has enough responses for a switch to be found."""
         return self._participants["n"].to_numpy() >= self._settings.least_responses
 
-    @cached_property
-    def _measures(self) -> pd.DataFrame:
-        """Each person's outcomes. No switch in a session too short to show one is not a zero."""
-        people = self._participants
-        never = self.model.trials.lengths.max() + 1
-        measures = {"switches": people["switches"].where(self._searched)}
-        for name in self.names:
-            ends = people["final_strategy"] == name
-            measures[f"ends_in_{name}"] = ends.astype(float)
-            if (ends & self._searched).any():
-                kept = people["kept_from"].where(ends, never).where(self._searched)
-                measures |= {f"kept_from_{name}": kept, f"kept_from_{name}_if_kept": kept[ends]}
-        return pd.DataFrame(measures).dropna(axis="columns", how="all")
+    def _measures(self, confirmed: bool) -> pd.DataFrame:
+        people = self._confirmed_participants if confirmed else self._participants
+        return measures_of(people, self.names, self._searched, self.study.longest + 1)
 
-    def _find_outcomes(self) -> list[Outcome]:
+    def _find_outcomes(self, confirmed: bool = False) -> list[Outcome]:
         design, people = self.model.design, self.model.people
         return [
             ({}, ShareTests(design, people, values.to_numpy(), name))
             if name.startswith("ends_in_")
             else ({}, ClassicalTests(design, people, values, parameter=name))
-            for name, values in self._measures.items()
+            for name, values in self._measures(confirmed).items()
         ]
 
-    def plot_strategies(self) -> "Figure":
+    @cached_property
+    def _confirmed_outcomes(self) -> list[Outcome]:
+        return self._find_outcomes(confirmed=True)
+
+    def _tests(self, confirmed: bool) -> list[Outcome]:
+        return self._confirmed_outcomes if confirmed else self._outcomes
+
+    def plot_strategies(self, *, confirmed: bool = False) -> "Figure":
         """A map of each person's strategies over trials. A black tick marks each switch."""
         chosen, marks = [], []
-        for _, own in self._segments.groupby(self.stretches["person"]):
+        for own in self._segments_by_person(confirmed):
             lengths = own["last_trial"] - own["first_trial"] + 1
-            chosen.append(np.repeat(self.stretches["strategy"][own.index].to_numpy(), lengths))
+            chosen.append(np.repeat(pd.Index(self.names).get_indexer(own["strategy"]), lengths))
             marks.append(own["first_trial"].to_numpy()[1:])
         return strategy_map(self.study, chosen, self.names, "Trial", marks=marks)
 
@@ -198,39 +257,52 @@ class IDBMFit(ClassicalFit):
             [self._panels[row.Index]._replace(title=title.format(row)) for row in own.itertuples()]
         )
 
-    def plot_switches(self, strategy: str | None = None) -> "Figure":
+    def plot_switches(self, strategy: str | None = None, *, confirmed: bool = False) -> "Figure":
         """By condition, the number of switches and the trial from which a strategy is kept.
 
         That trial is shown for those who end in the strategy: by default the commonest ending.
         """
-        strategy = strategy or self._commonest_ending()
+        strategy = strategy or self._commonest_ending(confirmed)
         check_names([strategy], self.names, "strategy")
         if not self._searched.any():
             raise DataError("Every session is too short for a switch to be found.")
         labels = {
-            "switches": "Switches",
+            "switches": "Confirmed switches" if confirmed else "Switches",
             f"kept_from_{strategy}_if_kept": f"Trial from which {strategy} is kept",
         }
-        shown = {name: label for name, label in labels.items() if name in self._measures}
-        conditions = self._ours(self._group_tables["conditions"])
-        return outcomes_by_condition(self.model.design, self._measures, conditions, shown)
+        measures = self._measures(confirmed)
+        shown = {name: label for name, label in labels.items() if name in measures}
+        conditions = self._ours(self.conditions(confirmed=confirmed))
+        return outcomes_by_condition(self.model.design, measures, conditions, shown)
 
-    def _commonest_ending(self) -> str:
-        return self._participants["final_strategy"].mode()[0]
+    def _commonest_ending(self, confirmed: bool) -> str:
+        people = self._confirmed_participants if confirmed else self._participants
+        return people["final_strategy"].mode()[0]
 
     def answer(self) -> list[str]:
-        people, name = self._participants, self._commonest_ending()
-        endings = pd.Index(self.names).get_indexer(people["final_strategy"])
+        name, measures = self._commonest_ending(True), self._measures(True)
+        endings = pd.Index(self.names).get_indexer(self._confirmed_participants["final_strategy"])
+        found = self._participants["switches"].where(self._searched)
         cells = [
-            wording.cell(where, tally(self.names, endings[inside]), self._measures[inside], name)
+            wording.cell(
+                where, tally(self.names, endings[inside]), found[inside], measures[inside], name
+            )
             for where, inside in self._cells()
         ]
-        effects = self._group_tables.get("effects")
+        effects = self._tables.get("confirmed_effects")
         differences = [] if effects is None else wording.differences(effects, name)
-        return [*cells, *differences, wording.overall_fit(people)]
+        return [*cells, *differences, wording.overall_fit(self._participants)]
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
-        return self._group_tables | {
+        retested = {"confirmed_conditions": self.conditions(confirmed=True)}
+        if self.model.design.terms:
+            retested["confirmed_effects"] = self.effects(confirmed=True)
+            retested["confirmed_terms"] = self.terms(confirmed=True)
+        return {
+            **retested,
+            "confirmed_participants": self.participants(confirmed=True),
+            "confirmed_segments": self.segments(confirmed=True),
+            **self._group_tables,
             "participants": self.participants(),
             "segments": self.segments(),
             "switches": self.switches(),
@@ -242,10 +314,23 @@ class IDBMFit(ClassicalFit):
 
     def plots(self) -> list[Plot]:
         first = self.model.trials.ids[0]
-        by_condition = "Each person, and the mean with its 95% interval."
+        by_condition = Plot(
+            "Confirmed switches",
+            lambda: self.plot_switches(confirmed=True),
+            "Each person, and the mean with its 95% interval.",
+        )
         return [
-            Plot("Each person's strategies", self.plot_strategies, "A black tick marks a switch."),
-            *([Plot("Switches", self.plot_switches, by_condition)] if self._searched.any() else []),
+            Plot(
+                "Each person's strategies",
+                lambda: self.plot_strategies(confirmed=True),
+                "A black tick marks a confirmed switch.",
+            ),
+            *([by_condition] if self._searched.any() else []),
+            Plot(
+                "As the search found them",
+                self.plot_strategies,
+                "A black tick marks a switch, confirmed or not.",
+            ),
             Plot(
                 "The first participant's decision spaces",
                 lambda: self.plot_decision_space(first),
@@ -262,11 +347,9 @@ class IDBMFit(ClassicalFit):
                 "and are left out of switches and kept_from: "
                 f"{listing(self._participants['participant'][~self._searched])}."
             )
-        if self._participants["switches"].any():
-            notes.append(
-                "This search usually gives a false switch to someone who keeps one rule but "
-                "lapses now and then. The Bayesian fit allows for lapses."
-            )
+        found = self._participants["switches"].sum()
+        if dropped := found - self._confirmed_participants["switches"].sum():
+            notes.append(wording.unconfirmed(dropped, found))
         return notes
 
     def methods(self) -> str:

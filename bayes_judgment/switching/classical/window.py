@@ -6,16 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayes_judgment.categorization.classical.probit import probit_features
 from bayes_judgment.categorization.fitters.linear import signed_rows
-from bayes_judgment.categorization.scale import CENTRE
-from bayes_judgment.categorization.strategies import (
-    BiasedGuess,
-    Guess,
-    Linear,
-    OneDimensional,
-    Quadratic,
-    Strategy,
-)
+from bayes_judgment.categorization.strategies import BiasedGuess, Guess, Strategy
 from bayes_judgment.switching.classical import pruning
 
 # Lets the compiled search call a strategy's own fit.
@@ -73,15 +66,6 @@ class Window:
         return switch if 0 <= switch.trial < size - self._shortest else None
 
 
-def _probit_features(strategy: Strategy, view: np.ndarray) -> np.ndarray | None:
-    # Exact types, because a subclass may predict differently.
-    if type(strategy) is OneDimensional:
-        return view[:, [strategy.dimension]] - CENTRE
-    if type(strategy) is Linear:
-        return view - CENTRE
-    return strategy.features(view)[:, 1:] if type(strategy) is Quadratic else None
-
-
 def _blank_memory(
     strategies: Sequence[Strategy], views: Sequence[np.ndarray], responses: np.ndarray
 ) -> pruning.Memory:
@@ -90,7 +74,7 @@ def _blank_memory(
     method = np.array([counted.get(type(s), pruning.CALLBACK) for s in strategies], dtype=np.int64)
     rows = np.zeros((len(strategies), len(responses), k.max()))
     for i, (strategy, view) in enumerate(zip(strategies, views, strict=True)):
-        if (features := _probit_features(strategy, view)) is not None:
+        if (features := probit_features(strategy, view)) is not None:
             method[i] = pruning.PROBIT
             rows[i, :, : k[i]] = signed_rows(features, responses)
     shape = (len(strategies), len(responses) + 1)

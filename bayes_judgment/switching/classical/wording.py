@@ -5,28 +5,38 @@ import pandas as pd
 from bayes_judgment.categorization.classical.base_fit import SHARE_METHODS
 from bayes_judgment.categorization.classical.comparison import TIE
 from bayes_judgment.inference.classical import p_in_words
+from bayes_judgment.switching.classical.confirmation import SWITCH_PARAMETERS
 from bayes_judgment.switching.classical.search import SearchSettings
 
 _MOST_CONTRASTS = 3
+_SIGNIFICANT = 0.05
 
 CAPTIONS = {
-    "conditions": "Means with 95% intervals. kept_from is the trial from which a strategy "
-    "is kept to the end. Someone who ends in another counts as the longest session + 1, and "
-    "is left out of the rows marked if_kept.",
+    "confirmed_conditions": "Means with 95% intervals, from the switches that survive a lapse "
+    "rate. kept_from is the trial from which a strategy is kept to the end. Someone who ends in "
+    "another counts as the longest session + 1, and is left out of the rows marked if_kept.",
+    "confirmed_effects": "Differences between those means. The answer rests on these.",
+    "confirmed_participants": "Each person's sequence of strategies between confirmed switches.",
+    "confirmed_segments": "Each stretch between confirmed switches, with its lapse rate.",
+    "conditions": "The same means from all the switches that the search found, as in the paper.",
+    "effects": "Differences between those means. A difference in lapses alone can cause them.",
     "participants": "Each person's sequence, with its BIC beside whole-session DBM's.",
     "segments": "Each stretch of trials, with its bound in the data's units.",
     "switches": "Each switch model as it was named when found. The next stretch may turn "
-    "out to follow another strategy.",
+    "out to follow another strategy. A confirmed switch survives a lapse rate.",
     "models": "The sequence found, beside each strategy fitted to the whole session.",
 }
 
 
-def cell(where: str, endings: str, measures: pd.DataFrame, strategy: str) -> str:
-    """One condition's last strategies and mean outcomes."""
+def cell(where: str, endings: str, found: pd.Series, measures: pd.DataFrame, strategy: str) -> str:
+    """One condition's last strategies and confirmed outcomes, beside the switches `found`."""
     means = measures.mean().dropna()
     text = f"The last strategy{where} was {endings}."
     if "switches" in means:
-        text += f" The search found {means['switches']:.2f} switches a person."
+        text += (
+            f" Of the {found.mean():.2f} switches a person that the search found, "
+            f"{means['switches']:.2f} were confirmed."
+        )
     if (kept := means.get(f"kept_from_{strategy}_if_kept")) is not None:
         text += f" Those who ended in {strategy} kept it from trial {kept:.0f} on average."
     return text
@@ -35,7 +45,7 @@ def cell(where: str, endings: str, measures: pd.DataFrame, strategy: str) -> str
 def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
     """The formula's first few contrasts, whatever they show."""
     outcomes = {
-        "switches": "the number of switches",
+        "switches": "the number of confirmed switches",
         f"kept_from_{strategy}": f"the trial from which {strategy} is kept (counted as just after "
         "the longest session for those who end otherwise)",
     }
@@ -47,15 +57,37 @@ def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
             f"{p_in_words(row.p_value)})"
             for row in rows.itertuples()
         ]
-        sentences += [f"In {words}, {'; '.join(parts)}."] if parts else []
+        doubts = _hidden_by_lapses(rows, effects) if name == "switches" else []
+        sentences += [" ".join([f"In {words}, {'; '.join(parts)}.", *doubts])] if parts else []
     return sentences
+
+
+def _hidden_by_lapses(switches: pd.DataFrame, effects: pd.DataFrame) -> list[str]:
+    """No retest restores the switches that the search misses in noisy responses."""
+    lapses = effects[effects["parameter"] == "lapse"]
+    both = switches.merge(lapses, on="contrast", suffixes=("", "_lapse"))
+    are_clear = (both[["p_value", "p_value_lapse"]] < _SIGNIFICANT).all(axis=1)
+    return [
+        f"Do not take {row.contrast} for a difference in switching: the lapse rate differs too, by "
+        f"{row.mean_lapse:.2f}, and lapses hide switches."
+        for row in both[are_clear & (both["mean"] * both["mean_lapse"] < 0)].itertuples()
+    ]
+
+
+def unconfirmed(dropped: int, found: int) -> str:
+    """Why the paper's tables differ from the answer."""
+    return (
+        f"{dropped} of the {found} switches that the search found do not survive a lapse rate, and "
+        "the answer leaves them out. The tables and plots count them, as the paper does, unless "
+        "you ask for confirmed=True."
+    )
 
 
 def overall_fit(people: pd.DataFrame) -> str:
     """The overall BIC beside whole-session DBM's."""
     better = (people["dbm_bic"] - people["bic"] > TIE).sum()
     return (
-        f"Mean BIC is {people['bic'].mean():.1f} with the switches and "
+        f"Mean BIC is {people['bic'].mean():.1f} with all the switches found and "
         f"{people['dbm_bic'].mean():.1f} with one strategy for the whole session; the switches fit "
         f"better for {better} of {len(people)}."
     )
@@ -70,6 +102,11 @@ def methods(names: list[str], settings: SearchSettings) -> str:
         f"accepted when one switch model had the lowest BIC in {settings.run} consecutive "
         f"windows, with a variance of the switch trial below {settings.variance:g} and at "
         f"least {settings.shortest} responses on either side. Trials with no response were "
-        "skipped. Conditions were compared on the number of switches, and on the trial from "
+        "skipped. Going beyond that paper, we retested each switch with a lapse rate in every "
+        "bound. The switch with the least support was dropped, and its stretches joined, until "
+        "each remaining one lowered the BIC of its two stretches, with the switch trial counted as "
+        f"{SWITCH_PARAMETERS} parameters. Each confirmed switch was moved to the trial that "
+        "best divided its stretches, whose strategies were chosen by BIC with a lapse rate. "
+        "Conditions were compared on the number of confirmed switches, and on the trial from "
         f"which the last strategy was kept, by Welch's t test. {SHARE_METHODS}"
     )

@@ -1,0 +1,1 @@
+"""Whether a fit describes the responses, and which strategies would do better."""

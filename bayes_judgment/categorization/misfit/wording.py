@@ -1,0 +1,50 @@
+"""A misfit in words."""
+
+import numpy as np
+import pandas as pd
+
+from bayes_judgment.data import listing
+
+_MOST_NAMED = 6
+
+
+def caution(people: pd.DataFrame, offered: list[str]) -> list[str]:
+    """One paragraph from the table of `misfit`, or nothing if nobody is at fault."""
+    at_fault = people[people["missed"] | people["above_chance"]]
+    if at_fault.empty:
+        return []
+    sentences = [
+        f"This fit does not describe {len(at_fault)} of {len(people)} "
+        f"{'people' if len(people) > 1 else 'person'} "
+        f"({listing(at_fault['participant'], _MOST_NAMED)}), so do not rely on the strategies "
+        "that it gives them."
+    ]
+    if len(missed := people[people["missed"]]):
+        sentences.append(
+            f"For {len(missed)}, its predicted probability of a response is off by about "
+            f"{missed['prediction_error'].mean():.2f}."
+        )
+    if len(guessers := people[people["above_chance"]]):
+        accuracy, chance = np.average(
+            guessers[["guess_accuracy", "chance"]], axis=0, weights=guessers["guesses"]
+        )
+        sentences.append(
+            f"For {len(guessers)}, the responses that it calls guesses are {accuracy:.0%} correct, "
+            f"where chance is {chance:.0%}."
+        )
+    advice = _advice(at_fault["better_strategy"], offered)
+    return [" ".join([*sentences, advice, "`misfit()` has each person's figures."])]
+
+
+def _advice(better: pd.Series, offered: list[str]) -> str:
+    counts = better[better != ""].value_counts()
+    if counts.empty:
+        return (
+            "No other built-in strategy fits them clearly better. They may change their bounds "
+            "faster than this fit can follow, or use a strategy that you would have to add."
+        )
+    parts = [f"{name} for {count}" for name, count in counts.items()]
+    return (
+        f"A strategy that was not offered fits better: {', '.join(parts)}. "
+        f"Fit again with strategies={[*offered, *counts.index]}."
+    )
