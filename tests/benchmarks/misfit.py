@@ -7,6 +7,7 @@ import os
 import sys
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,10 @@ def bayesian():
     studies["simulated switchers"] = described(switching)
     for name, (source, columns) in studies.items():
         for model in (bj.DBM(source, **columns, block=100), bj.IDBM(source, **columns)):
-            show(f"{name}, Bayesian {model.title}", model.fit(random_seed=1, draws=200, **QUIET))
+            fit = model.fit(random_seed=1, draws=200, **QUIET)
+            show(f"{name}, Bayesian {model.title}", fit)
+            bare = replace(fit, idata=fit.idata.drop_nodes("posterior_predictive"))
+            show("  without predictive draws", bare)
 
 
 if __name__ == "__main__":
