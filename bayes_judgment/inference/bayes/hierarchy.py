@@ -20,7 +20,8 @@ def linear_predictor(rows: Any, intercept: Any, effects: Any | None) -> Any:
     `effects` has the intercept's axes and then the coefficients. It is None for the formula "1".
     """
     if effects is None:
-        return intercept + pt.zeros((rows.shape[0], *[1] * intercept.ndim))
+        # Axes of length 1 that `zeros` makes itself no longer broadcast in a `Batch`.
+        return intercept + pt.shape_padright(pt.zeros(rows.shape[0]), intercept.ndim)
     return intercept + pt.tensordot(rows, effects, [[1], [effects.ndim - 1]])
 
 
