@@ -12,7 +12,7 @@ from bayes_judgment.categorization.misfit.check import check_people, is_widespre
 from bayes_judgment.categorization.misfit.spans import spans_of_blocks, spans_of_trials
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.sessions import Block
-from bayes_judgment.categorization.strategies import Strategy
+from bayes_judgment.categorization.strategies import Strategy, built_in
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import as_list
 from bayes_judgment.inference.columns import beside, leading, marked
@@ -63,7 +63,9 @@ class CategorizationFit(Fit):
 
     @property
     def _misfit_in_words(self) -> list[str]:
-        return wording.caution(self._misfit.assign(participant=self.study.participants), self.names)
+        people = self._misfit.assign(participant=self.study.participants)
+        are_built_in = set(self.names) <= built_in(len(self.model.dimensions)).keys()
+        return wording.caution(people, self.names if are_built_in else None)
 
     @cached_property
     def _misfit(self) -> pd.DataFrame:

@@ -35,5 +35,5 @@ def outcomes_by_condition(
         ]
         each.set_xticks(cells, ticks, rotation=45 if len(cells) > 3 else 0)
         each.set(ylabel=literal(label), xlim=(-0.6, len(cells) - 0.4), ylim=limits)
-        each.locator_params(axis="y", integer=not name.startswith("share_"))
+        each.locator_params(axis="y", integer=not name.startswith("share_"), min_n_ticks=1)
     return figure

@@ -99,8 +99,8 @@ def real_studies():
 
 def bayesian():
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
-    studies = {"rings": real()["rings"], "PLY22": real()["PLY22"]}
-    studies["simulated switchers"] = described(switching)
+    studies = {name: real()[name] for name in ("rings", "PLY22", "PLY75")}
+    studies |= {f"simulated switchers {number}": described(switching) for number in range(5)}
     for name, (source, columns) in studies.items():
         for model in (bj.DBM(source, **columns, block=100), bj.IDBM(source, **columns)):
             fit = model.fit(random_seed=1, draws=200, **QUIET)

@@ -14,7 +14,7 @@ from bayes_judgment.categorization.misfit.spans import spans_of_trials
 from bayes_judgment.categorization.strategies import Guess
 from bayes_judgment.switching.scenarios import PAPER_SCENARIOS
 from tests.advice import advised
-from tests.categorization.helpers import COLUMNS, one_person, simulated
+from tests.categorization.helpers import COLUMNS, Ring, one_person, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
 
@@ -54,6 +54,11 @@ def test_one_person_among_many_gets_a_note_and_no_warning():
     fit = bj.DBM(data, **COLUMNS).fit_mle()
     assert fit.answer()[0].startswith("The best-fitting strategy")
     assert "1 of 12 people ('r0')" in fit.notes()[0]
+
+
+def test_the_advice_does_not_ask_for_a_users_strategy_by_name():
+    fit = bj.DBM(simulated("glc", trials=200), **COLUMNS, strategies=["guess", Ring()]).fit_mle()
+    assert "Fit again with ['glc'] added to `strategies`." in fit.answer()[0]
 
 
 def test_the_accuracy_of_guessers_is_reported():

@@ -8,8 +8,11 @@ from bayes_judgment.data import listing
 _MOST_NAMED = 6
 
 
-def caution(people: pd.DataFrame, offered: list[str]) -> list[str]:
-    """One paragraph from the table of `misfit`, or nothing if nobody is at fault."""
+def caution(people: pd.DataFrame, offered: list[str] | None) -> list[str]:
+    """One paragraph from the table of `misfit`, or nothing if nobody is at fault.
+
+    `offered` is None if a strategy is the user's own, which cannot be asked for by name.
+    """
     at_fault = people[people["missed"] | people["above_chance"]]
     if at_fault.empty:
         return []
@@ -36,7 +39,7 @@ def caution(people: pd.DataFrame, offered: list[str]) -> list[str]:
     return [" ".join([*sentences, advice, "`misfit()` has each person's figures."])]
 
 
-def _advice(better: pd.Series, offered: list[str]) -> str:
+def _advice(better: pd.Series, offered: list[str] | None) -> str:
     counts = better[better != ""].value_counts()
     if counts.empty:
         return (
@@ -44,7 +47,8 @@ def _advice(better: pd.Series, offered: list[str]) -> str:
             "faster than this fit can follow, or use a strategy that you would have to add."
         )
     parts = [f"{name} for {count}" for name, count in counts.items()]
+    names = counts.index.tolist()
+    change = f"strategies={[*offered, *names]}" if offered else f"{names} added to `strategies`"
     return (
-        f"A strategy that was not offered fits better: {', '.join(parts)}. "
-        f"Fit again with strategies={[*offered, *counts.index]}."
+        f"A strategy that was not offered fits better: {', '.join(parts)}. Fit again with {change}."
     )

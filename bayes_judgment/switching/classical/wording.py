@@ -1,5 +1,7 @@
 """The classical search's results in words."""
 
+from typing import Any
+
 import pandas as pd
 
 from bayes_judgment.categorization.classical.base_fit import SHARE_METHODS
@@ -51,15 +53,17 @@ def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
     }
     sentences = []
     for name, words in outcomes.items():
-        rows = effects[effects["parameter"] == name].head(_MOST_CONTRASTS).dropna(subset="p_value")
-        parts = [
-            f"{row.contrast} is {row.mean:.2f} (95% interval {row.low:.2f} to {row.high:.2f}, "
-            f"{p_in_words(row.p_value)})"
-            for row in rows.itertuples()
-        ]
+        rows = effects[effects["parameter"] == name].head(_MOST_CONTRASTS).dropna(subset="low")
+        parts = [f"{row.contrast} is {row.mean:z.2f} ({_test(row)})" for row in rows.itertuples()]
         doubts = _hidden_by_lapses(rows, effects) if name == "switches" else []
         sentences += [" ".join([f"In {words}, {'; '.join(parts)}.", *doubts])] if parts else []
     return sentences
+
+
+def _test(row: Any) -> str:
+    if pd.isna(row.p_value):
+        return "with no variation between people to test it against"
+    return f"95% interval {row.low:.2f} to {row.high:.2f}, {p_in_words(row.p_value)}"
 
 
 def _hidden_by_lapses(switches: pd.DataFrame, effects: pd.DataFrame) -> list[str]:
@@ -68,8 +72,8 @@ def _hidden_by_lapses(switches: pd.DataFrame, effects: pd.DataFrame) -> list[str
     both = switches.merge(lapses, on="contrast", suffixes=("", "_lapse"))
     are_clear = (both[["p_value", "p_value_lapse"]] < _SIGNIFICANT).all(axis=1)
     return [
-        f"Do not take {row.contrast} for a difference in switching: the lapse rate differs too, by "
-        f"{row.mean_lapse:.2f}, and lapses hide switches."
+        f"But for {row.contrast} the lapse rate differs too, by {row.mean_lapse:.2f}, and lapses "
+        "hide switches, so this does not show a difference in switching."
         for row in both[are_clear & (both["mean"] * both["mean_lapse"] < 0)].itertuples()
     ]
 
@@ -78,8 +82,8 @@ def unconfirmed(dropped: int, found: int) -> str:
     """Why the paper's tables differ from the answer."""
     return (
         f"{dropped} of the {found} switches that the search found do not survive a lapse rate, and "
-        "the answer leaves them out. The tables and plots count them, as the paper does, unless "
-        "you ask for confirmed=True."
+        "the answer leaves them out. So do the tables whose names begin with confirmed, and any "
+        "call with confirmed=True. The others count them all, as the paper does."
     )
 
 

@@ -24,7 +24,7 @@ def test_a_difference_in_lapses_is_not_claimed_as_one_in_switches(lapsers):
     assert lapsers.effects().set_index("parameter").p_value["switches"] < 0.001
     assert not lapsers.switches().confirmed.any()
     assert set(lapsers.participants(confirmed=True).sequence) == {"1dx"}
-    assert not any("p <" in each or "p =" in each for each in lapsers.answer())
+    assert "confirmed switches, lapsing - careful is 0.00 (with no" in lapsers.answer()[2]
     found = len(lapsers.switches())
     assert f"{found} of the {found} switches" in lapsers.notes()[-1]
     effect = lapsers.effects(confirmed=True).set_index("parameter").loc["lapse"]
