@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import bayes_judgment as bj
+from bayes_judgment.data import select_trials
 from tests.judgment.helpers import CUES, build, with_training
 
 DAYS = [datetime.date(2024, 3, day) for day in (1, 2, 3)]
@@ -186,11 +187,10 @@ def test_results_are_checked_against_the_ids(study, tmp_path, monkeypatch):
     path = (
         build(study.trials, study.exemplars, drop={"participant": 1}).fit_mle().save(tmp_path / "a")
     )
-    select = bj.rulexj.model.select_trials
     # As if a later release read the same arguments differently.
     monkeypatch.setattr(
         "bayes_judgment.judgment.model.select_trials",
-        lambda table, *_: select(table, "participant", drop={"participant": 3}),
+        lambda table, *_: select_trials(table, "participant", drop={"participant": 3}),
     )
     with pytest.raises(bj.DataError, match="do not match .* '3', '1'"):
         bj.load(path)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.results import methods
+from bayes_judgment.data.settings import check_level
 from bayes_judgment.inference.bayes.diagnostics import warn_unless_converged
 from bayes_judgment.inference.columns import leading
-from bayes_judgment.results.fit import Fit
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.data.settings import check_level
+from bayes_judgment.results import methods
+from bayes_judgment.results.fit import Fit
 
 if TYPE_CHECKING:
     import xarray as xr

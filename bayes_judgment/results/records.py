@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from bayes_judgment.data.table import LeftOut, Table
 from bayes_judgment.data.settings import plain
+from bayes_judgment.data.table import LeftOut, Table
 
 _TYPE = "__type__"
 

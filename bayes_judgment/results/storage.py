@@ -12,8 +12,8 @@ import numpy as np
 import xarray as xr
 
 from bayes_judgment.data import DataError, listing
-from bayes_judgment.results.records import pack, unpack
 from bayes_judgment.data.settings import plain
+from bayes_judgment.results.records import pack, unpack
 from bayes_judgment.results.report.files import replacing
 
 FORMAT_VERSION = 2

@@ -10,6 +10,7 @@ versions of Numba, PyTensor and nutpie that `pyproject.toml` allows.
 - nutpie's core samples from such a callback. Its public functions compile anew in every process.
 """
 
+import itertools
 import os
 import pickle
 import sys
@@ -29,7 +30,7 @@ import numba
 import numpy as np
 import platformdirs
 from llvmlite.binding import Linkage
-from numba import _dynfunc, types
+from numba import _dynfunc, types  # type: ignore[attr-defined]
 from numba.core import bytecode, caching, ccallback, cgutils, compiler, serialize
 from numba.core.cpu import CPUContext
 from numba.extending import intrinsic
@@ -42,7 +43,7 @@ POLL_MILLISECONDS = 10
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 # Numba numbers its symbols from 1 in every process. Two processes' cached code could then share a
 # symbol, and one would be called for the other.
-bytecode.FunctionIdentity._unique_ids = iter(lambda: uuid.uuid4().int, None)
+bytecode.FunctionIdentity._unique_ids = itertools.count(uuid.uuid4().int)
 
 
 def cache_folder() -> Path:
@@ -126,13 +127,17 @@ def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
 
 
 def _keep_callees_private(library: Any) -> None:
-    """Or a fresh compile would call other copies of them than a cached one, and round otherwise."""
+    """Or a fresh compile would call other copies of them than a cached one, and round otherwise.
+
+    `internal` is not enough: the loader would offer such a copy, whose arguments the optimiser has
+    changed, to other code that calls the same function.
+    """
     optimise = library._optimize_final_module
 
     def privately() -> None:
         for function in library._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
-                function.linkage = Linkage.internal
+                function.linkage = Linkage.private
         optimise()
 
     library._optimize_final_module = privately

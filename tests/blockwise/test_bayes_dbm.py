@@ -73,7 +73,7 @@ def test_other_responses_are_not_given_the_likelihood_of_the_observed_ones(fit):
 
 @pytest.mark.parametrize("kind", ["dbm", "idbm"])
 def test_a_fit_without_the_models_variables_is_not_handed_to_pymc(kind):
-    saved = bj.load(Path(__file__).parents[2] / "saved_fits" / f"format1-{kind}-bayes.nc")
+    saved = bj.load(Path(__file__).parents[1] / "saved_fits" / f"format1-{kind}-bayes.nc")
     with pytest.raises(bj.DataError, match="saved by version 0.1.0"):
         _ = saved.pymc_model
 

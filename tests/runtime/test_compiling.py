@@ -81,3 +81,37 @@ def test_pymc_starts_without_a_home_that_can_be_written(tmp_path):
     assert (
         subprocess.check_output([sys.executable, "-c", program], env=environment).strip() == b"32"
     )
+
+
+SHARED_CALLEE = '''
+import numba
+import numpy as np
+from bayes_judgment.runtime.compiling import cfunc, njit
+
+@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def large(unused, values):
+    """Too long to be inlined."""
+    total = 0.0
+    for x in values:
+        total += SUM
+    return total
+
+@njit(cache=True)
+def kernel(values):
+    return large(values[1:], values) + large(values[2:], values + 1)
+
+def callback(size):
+    return kernel(np.arange(size) * 1.0)
+
+compiled = cfunc(callback, numba.double(numba.int64), "callback")
+print(compiled.ctypes(9), kernel(np.arange(9.0)))
+'''.replace("SUM", " + ".join(f"np.sin(x + {shift})" for shift in range(60)))
+
+
+def test_a_callbacks_copy_of_a_callee_is_not_taken_for_the_callee(tmp_path):
+    """The copy has the same name, but the optimiser has changed how it takes its arguments."""
+    (tmp_path / "program.py").write_text(SHARED_CALLEE)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, str(tmp_path / "program.py")]
+    runs = [subprocess.check_output(command, env=environment).split() for _ in range(2)]
+    assert len({*runs[0], *runs[1]}) == 1

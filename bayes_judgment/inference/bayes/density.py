@@ -88,7 +88,13 @@ def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) ->
 def _compile(space: Space, logp: Any, data: Sequence[Any], kinds: Sequence[Any]) -> Any:
     structure = list(_structure([logp], [*space.inputs.values(), *data]))
     code = fingerprint(
-        [_callback, _with_gradient, compiling.array_viewer, compiling.graph_as_numba]
+        [
+            _callback,
+            _with_gradient,
+            compiling.array_viewer,
+            compiling.graph_as_numba,
+            compiling.cfunc,
+        ]
     )
     libraries = [version(name) for name in ("pymc", "pytensor", "scipy")]
     identity = sha256(

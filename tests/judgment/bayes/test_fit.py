@@ -44,9 +44,12 @@ def test_a_default_fit_converges_and_recovers_the_truth(simulation, fit):
 
 
 def test_diagnostics_are_those_of_arviz(fit):
-    summary = az.summary(fit.idata, kind="diagnostics", round_to="none")
+    inner = ("_latent", "_intercept", "_difference", "slopes")
+    reported = [name for name in fit.idata.posterior if not name.endswith(inner)]
+    summary = az.summary(fit.idata, reported, kind="diagnostics", round_to="none")
     assert fit.diagnostics()["max_rhat"] == pytest.approx(summary.r_hat.max())
-    tail = az.ess(fit.idata, method="tail", prob=(0.05, 0.95)).dataset.min().to_dataarray()
+    tail = az.ess(fit.idata, var_names=reported, method="tail", prob=(0.05, 0.95))
+    tail = tail.dataset.min().to_dataarray()
     smallest = min(summary.ess_bulk.min(), float(tail.min()))
     assert fit.diagnostics()["min_ess"] == pytest.approx(smallest, rel=0.01)
 
@@ -57,7 +60,7 @@ def test_arviz_takes_the_fit_as_it_is(fit):
     few = {"var_names": ["alpha_mean", "alpha_sd"]}
     plots = [az.plot_forest(fit.idata, var_names=["alpha"]), az.plot_ppc_dist(fit.idata)]
     plots += [
-        az.plot_trace_dist(fit.idata.sel(draw=slice(50), participant=["1"])),
+        az.plot_trace_dist(fit.idata.sel(draw=slice(50)), **few),
         az.plot_prior_posterior(fit.idata, **few),
     ]
     assert all(plot.viz["figure"].item().axes for plot in plots)
