@@ -14,6 +14,7 @@ from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
 from bayes_judgment.results.fit import Fit
 from bayes_judgment.results.report.sections import Facts
+from bayes_judgment.runtime.garbage import collection_paused
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -89,8 +90,9 @@ class DBM(CategorizationModel):
             random_seed: The same seed gives the same draws.
             **options: ``nodes`` multiplies the integration nodes. The rest go to the sampler.
         """
-        from bayes_judgment.blockwise.bayes.fitting import fit_dbm
-        from bayes_judgment.blockwise.bayes.results import BayesDBMFit
+        with collection_paused():
+            from bayes_judgment.blockwise.bayes.fitting import fit_dbm
+            from bayes_judgment.blockwise.bayes.results import BayesDBMFit
 
         fit = BayesDBMFit(
             self, **fit_dbm(self.study_for("bayes"), random_seed=random_seed, **options)

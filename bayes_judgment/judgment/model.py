@@ -39,6 +39,7 @@ from bayes_judgment.results.arguments import freezes_arguments, frozen
 from bayes_judgment.results.fit import Fit
 from bayes_judgment.results.model import Model
 from bayes_judgment.results.report.sections import Facts
+from bayes_judgment.runtime.garbage import collection_paused
 
 if TYPE_CHECKING:
     from bayes_judgment.judgment.bayes.results import BayesRulExJFit
@@ -200,8 +201,9 @@ class RulExJ(Model):
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> BayesRulExJFit:
         """Fit the hierarchical Bayesian model. Sampler options go on to `pm.sample`."""
-        from bayes_judgment.judgment.bayes.fitting import fit_bayes
-        from bayes_judgment.judgment.bayes.results import BayesRulExJFit
+        with collection_paused():
+            from bayes_judgment.judgment.bayes.fitting import fit_bayes
+            from bayes_judgment.judgment.bayes.results import BayesRulExJFit
 
         results = fit_bayes(self.specification, random_seed=random_seed, **options)
         fit = BayesRulExJFit(self, **results)

@@ -51,6 +51,8 @@ def sampling_in_words(
             f"Transitions diverged at a target acceptance of {' and of '.join(abandoned)}, so "
             "those draws were discarded and the chains started anew."
         )
+    if count := checks.get("replaced_chains"):
+        sentences.append(f"Chains that froze during warm-up were replaced ({count} in all).")
     sentences.append(
         f"The largest R-hat was {checks['max_rhat']:.3f}, the smallest effective sample size "
         f"{checks['min_ess']:.0f}, and {checks['divergences']} transitions diverged. Intervals are "

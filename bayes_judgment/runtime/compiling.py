@@ -37,6 +37,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from bayes_judgment.runtime.fingerprints import fingerprint
+from bayes_judgment.runtime.garbage import collection_paused
 
 DOUBLES = types.CPointer(types.double)
 POLL_MILLISECONDS = 10
@@ -106,6 +107,7 @@ def _machine_code_if_needed(
 def _sparing_callees(compile: Callable[..., Any]) -> Callable[..., Any]:
     """A callee is copied into its caller, so code of its own would waste a third of the time."""
 
+    @collection_paused()
     def sparing(*arguments: Any) -> Any:
         with patch.object(CPUContext, "get_executable", _machine_code_if_needed):
             return compile(*arguments)
@@ -157,6 +159,7 @@ def cfunc(
         compiled._cache = _DiskCache(lambda: identity)
     compile_anew = compiled._compile_uncached
 
+    @collection_paused()
     def with_names() -> Any:
         function.__globals__.update(names())
         result = _sparing_callees(compile_anew)()

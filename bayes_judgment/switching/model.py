@@ -12,6 +12,7 @@ from bayes_judgment.data import Columns, Reading, Selection, Source
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
 from bayes_judgment.results.fit import Fit
+from bayes_judgment.runtime.garbage import collection_paused
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
 from bayes_judgment.switching.classical.search import SearchSettings
 
@@ -88,8 +89,9 @@ class IDBM(CategorizationModel):
                 ``nodes`` multiplies the integration nodes, and ``bins`` is the fewest bins for
                 switch points. The rest go to the sampler.
         """
-        from bayes_judgment.switching.bayes.fitting import fit_idbm
-        from bayes_judgment.switching.bayes.results import BayesIDBMFit
+        with collection_paused():
+            from bayes_judgment.switching.bayes.fitting import fit_idbm
+            from bayes_judgment.switching.bayes.results import BayesIDBMFit
 
         fit = BayesIDBMFit(
             self, **fit_idbm(self.study_for("bayes"), random_seed=random_seed, **options)

@@ -28,6 +28,8 @@ def test_the_sampler_that_ran_is_credited(fit):
 def test_sampling_on_and_restarts_are_told_only_where_they_could_happen(fit):
     assert "went on" not in fit.methods()
     assert "anew" not in fit.methods()
+    assert "froze" not in fit.methods()
+    assert "(1 in all)" in replace(fit, checks=fit.checks | {"replaced_chains": 1}).methods()
     options = {name: value for name, value in fit.options.items() if name != "draws"}
     restarted = replace(fit, options=options, checks=fit.checks | {"target_accept": 0.99})
     assert "from 1,000 draws, they went on until R-hat was at most 1.01" in restarted.methods()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -28,6 +29,8 @@ _STATISTICS = {
     "step_size": "step_size",
     "mean_tree_accept": "acceptance_rate",
 }
+_FROZEN_STEP = 0.01  # of the largest step size among the chains
+_REPLACEMENTS = 2
 
 
 @dataclass(frozen=True)
@@ -54,31 +57,56 @@ class NutpieChains:
     ) -> None:
         self.options, self.warp = options, warp
         settings |= {"num_tune": options.tune, "num_draws": options.draw_limits[1]}
-        self.chains = [
-            NutsChain(
-                density.for_one_thread(warp),
-                partial(warp.start, density.space, options.narrow, own),
-                int(own.integers(2**31)),
-                **settings,
-            )
-            for own in rng.spawn(options.chains)
-        ]
+        self._density, self._rng, self._settings = density, rng, settings
+        self.chains = [self._new_chain() for _ in range(options.chains)]
+        self.replaced, self._is_warm = 0, False
+
+    def _new_chain(self) -> NutsChain:
+        (own,) = self._rng.spawn(1)
+        start = partial(self.warp.start, self._density.space, self.options.narrow, own)
+        density = self._density.for_one_thread(self.warp)
+        return NutsChain(density, start, int(own.integers(2**31)), **self._settings)
+
+    def _run_to(self, goal: int, show: Callable[[], None]) -> None:
+        waiting = list(self.chains)
+        running: list[NutsChain] = []
+        while waiting or running:
+            while waiting and len(running) < self.options.cores:
+                running.append(waiting.pop(0))
+                running[-1].go_on()
+            time.sleep(POLL_MILLISECONDS / 1000)
+            running = [chain for chain in running if not chain.pause_if_reached(goal)]
+            show()
+
+    def _warm_up(self, show: Callable[[], None]) -> None:
+        """From a far start, a chain can fall into a funnel's neck and freeze. It is replaced."""
+        tune, self._is_warm = self.options.tune, True
+        for _ in range(_REPLACEMENTS):
+            self._run_to(tune + 1, show)
+            steps = np.array([x.trace()[1].column("step_size")[tune].as_py() for x in self.chains])
+            frozen = np.flatnonzero(steps < _FROZEN_STEP * steps.max())
+            if not frozen.size:
+                return
+            for place in frozen:
+                self.chains[place].close()
+                self.chains[place] = self._new_chain()
+            self.replaced += frozen.size
 
     def draws(self, count: int, description: str) -> Draws:
         """The first `count` draws of each chain."""
-        tune, goal = self.options.tune, self.options.tune + count
-        waiting, shown = list(self.chains), 0
-        running: list[NutsChain] = []
-        with progress_bar(description, goal * len(waiting), self.options.progressbar) as advance:
-            while waiting or running:
-                while waiting and len(running) < self.options.cores:
-                    running.append(waiting.pop(0))
-                    running[-1].go_on()
-                time.sleep(POLL_MILLISECONDS / 1000)
-                running = [chain for chain in running if not chain.pause_if_reached(goal)]
-                done = sum(min(chain.iterations, goal) for chain in self.chains)
-                advance(done - shown)
-                shown = done
+        tune, goal, shown = self.options.tune, self.options.tune + count, 0
+
+        def show() -> None:
+            nonlocal shown
+            done = sum(min(chain.iterations, goal) for chain in self.chains)
+            advance(done - shown)
+            shown = done
+
+        total = goal * len(self.chains)
+        with progress_bar(description, total, self.options.progressbar) as advance:
+            if not self._is_warm:
+                self._warm_up(show)
+            self._run_to(goal, show)
         coordinates, tables = [], []
         for chain in self.chains:
             values, table = chain.trace()
@@ -102,6 +130,7 @@ class PyMCChains:
     """`pm.sample`, for calls with options that only it knows. It starts anew for more draws."""
 
     continues = False
+    replaced = 0
     library = "pymc"
 
     def __init__(

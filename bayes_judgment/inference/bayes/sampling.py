@@ -148,6 +148,7 @@ def sample(
                 checks = diagnose(posterior.drop_vars(unchecked), diverging, options.cores)
                 if checks["converged"] or count == most:
                     checks |= {"target_accept": acceptance, "sampler": chains.library}
+                    checks |= {"replaced_chains": chains.replaced} if chains.replaced else {}
                     return Run(density, draws, values, posterior, checks, options)
                 done = count if chains.continues else 0
         rough = pooled(values)

@@ -118,6 +118,20 @@ def test_chains_go_on_from_where_they_stopped_until_the_diagnostics_hold():
     assert np.array_equal(long.posterior["effect"], long.values["effect"])
 
 
+def test_a_chain_that_froze_in_warm_up_is_replaced(monkeypatch):
+    made = []
+
+    def fourth_freezes(*arguments, **settings):
+        made.append(settings)
+        frozen = {"max_step_size": 1e-5, "maxdepth": 2} if len(made) == 4 else {}
+        return compiling.NutsChain(*arguments, **settings | frozen)
+
+    monkeypatch.setattr("bayes_judgment.inference.bayes.chains.NutsChain", fourth_freezes)
+    checks = run().diagnostics
+    assert checks["replaced_chains"] == 1
+    assert checks["converged"]
+
+
 def test_sampling_stops_at_its_limit():
     def disagreeing(values, rng):
         return normal_means.report({"noise": values["noise"] + np.arange(4)[:, None]}, rng)
