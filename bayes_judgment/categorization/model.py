@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.categorization.keys import MISSING, KeyMap
+from bayes_judgment.categorization.performance import asks_for_performance, without_poor_performers
 from bayes_judgment.categorization.remarks import session_notes
 from bayes_judgment.categorization.responses import (
     MOST_STRAY,
@@ -81,12 +82,19 @@ class CategorizationModel(Model):
             given["drop"],
             TrialContent(self.dimensions, given["response"], possible),
             needs_order=True,
+            exclude=given["exclude"],
         )
+        self._notes: list[str] = []
+        if asks_for_performance(given["exclude"]):
+            responses, _, labels = self._code_responses(trials, keys)
+            # What was noted about the keys is noted again below, for those who remain.
+            trials, self._notes = without_poor_performers(
+                trials, given, responses, self._keys, labels
+            )
         groups = [*factors, *block_columns, *trials.trial]
         measures = [*covariates, *self.dimensions]
         refuse_coded_values(trials, groups, measures, as_list(given["not_missing"]))
 
-        self._notes: list[str] = []
         responses, stray, category_labels = self._code_responses(trials, keys)
         answered = responses != MISSING
         blocks = block_labels(trials, block or LIMITS["trials of one participant"])

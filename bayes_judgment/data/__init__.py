@@ -3,7 +3,8 @@
 from bayes_judgment.data.errors import DataError, check_names, listing, suggestion
 from bayes_judgment.data.limits import LIMITS, check_limit
 from bayes_judgment.data.people import Columns, participant_ids
-from bayes_judgment.data.reading import Reading, Source, column_names, read_table
+from bayes_judgment.data.preparing import Reading
+from bayes_judgment.data.reading import Source, column_names, read_table
 from bayes_judgment.data.screens import TrialContent
 from bayes_judgment.data.selection import Selection, select_rows, selection_columns
 from bayes_judgment.data.table import Table

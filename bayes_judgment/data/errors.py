@@ -1,11 +1,23 @@
 """The one error that users' mistakes raise, and help with wording it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
 class DataError(ValueError):
     """A mistake in the data or settings, with a message meant for the user."""
+
+
+class MissingColumn(DataError):
+    """A table lacks a column. Those who know what the column is for can add advice."""
+
+    def __init__(self, file: str, column: str, names: Sequence[str]) -> None:
+        super().__init__(file, column, names)
+        self.file, self.column, self.names = file, column, names
+
+    def __str__(self) -> str:
+        hint = suggestion(self.column, filter(None, self.names))
+        return f"{self.file} has no column {self.column!r}. {hint}"
 
 
 def listing(items: Iterable[object], most: int = 12) -> str:

@@ -1,17 +1,23 @@
 """Find the table in a file: the needed columns choose the sheet, separator and header row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice, takewhile
 from typing import Any
 
-from bayes_judgment.data.errors import DataError, listing, suggestion
+import numpy as np
+
+from bayes_judgment.data.errors import DataError, MissingColumn, listing
 from bayes_judgment.data.formats import Grid, Row
 from bayes_judgment.data.numbers import parse_numbers
 from bayes_judgment.data.text import cell_text, fold
 
+ROW_NAMES = "row.names"  # what a first column with no name can be called
+_MORE = "..."
+IF_MORE_CELLS = f'To pass over further cells at the ends of rows, end `columns` with "{_MORE}".'
 _ROWS_SEARCHED = 200
+_ROWS_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -22,52 +28,78 @@ class Layout:
     start: int  # the number of the header row or, without one, of the first row
     names: list[str]
     titles: Sequence[int] = ()  # rows passed over where no header shows the table's start
+    has_header: bool = True
+    is_ragged: bool = False  # rows may go on past the named columns
 
 
 def find_layout(
-    grids: list[Grid], name: str, needed: Sequence[str], columns: Sequence[str] | None
+    grids: list[Grid],
+    name: str,
+    needed: Sequence[str],
+    columns: Sequence[str] | None,
+    fits: Callable[[Sequence[str]], bool] | None = None,
 ) -> Layout:
-    """The reading of a file under which it has the needed columns, or as many as `columns`."""
+    """The reading of a file under which it has the needed columns, or as many as `columns`.
+
+    `fits` is a further test of a header, for columns that have no fixed names.
+    """
     heads = [(grid, _head(grid)) for grid in grids]
     heads = [(grid, head) for grid, head in heads if head]
     if not heads:
         raise DataError(f"{name} is empty.")
     if columns is not None:
         return _without_header(heads, name, columns)
-    wanted = {fold(column) for column in needed}
+    wanted = {fold(column) for column in needed} - {ROW_NAMES}
+    full = len(wanted) + (fits is not None)
     candidates = []
     for grid, head in heads:
         for row in head:
-            found = len(wanted.intersection(map(fold, row[1])))
+            found = len(wanted.intersection(map(fold, row[1]))) + bool(fits and fits(row[1]))
             candidates.append((found, grid, head, row))
-            if found == len(wanted):
+            if found == full:
                 break
-        if found == len(wanted) and grid.sheet is None:
+        if found == full and grid.sheet is None:
             break
-    complete = [candidate for candidate in candidates if candidate[0] == len(wanted)]
+    complete = [candidate for candidate in candidates if candidate[0] == full]
     _check_one_sheet([grid for _, grid, _, _ in complete], name)
     found, grid, head, (start, names) = max(
         complete or candidates, key=lambda each: (each[0], _likeness(each[3][1], wanted))
     )
-    if not found and _is_mostly_numbers(names):
+    if full and not found and _is_mostly_numbers(names):
         raise DataError(
             f"{name} has no header row with the columns {listing(needed)}. "
             "If it has no header, name all of its columns in order with columns=[...]."
         )
-    return Layout(grid, start, names)
+    return Layout(grid, start, [""] * _has_row_names(grid, start, len(names)) + names)
+
+
+def _has_row_names(grid: Grid, start: int, width: int) -> bool:
+    """R's write.table starts each row with a name, quoted or counted, that the header lacks."""
+    if grid.separator is None:
+        return False
+    below = (row for row in grid.rows(0) if row[0] > start and trimmed(row[1]))
+    rows = list(islice(below, _ROWS_COMPARED))
+    widths = [len(trimmed(cells)) for _, cells in rows]
+    if max(widths, default=0) != width + 1 or any(len(cells) <= width for _, cells in rows):
+        return False
+    firsts = [cells[0] for _, cells in rows]
+    is_counted = len(rows) > 1 and firsts == [str(count + 1) for count in range(len(rows))]
+    lines = [grid.lines[number - 1] for number in (start, *(number for number, _ in rows))]
+    is_quoted = all(line.startswith('"') for line in lines) and len(set(firsts)) == len(rows)
+    return is_quoted or (is_counted and grid.separator in " \t")
 
 
 def locate(names: Sequence[str], column: str, name: str, required: bool = True) -> int | None:
     """The place of a column among a file's names, whatever its case and surrounding spaces."""
     places = [place for place, each in enumerate(names) if each == column]
     places = places or [place for place, each in enumerate(names) if fold(each) == fold(column)]
+    if not places and fold(column) == ROW_NAMES:
+        places = list(range(len(list(takewhile(lambda each: not each, names)))))[-1:]
     if len(places) > 1:
         numbers = " and ".join(str(place + 1) for place in places)
         raise DataError(f"{name}: columns {numbers} are each called {column!r}. Rename one.")
     if not places and required:
-        raise DataError(
-            f"{name} has no column {column!r}. {suggestion(column, filter(None, names))}"
-        )
+        raise MissingColumn(name, column, [ROW_NAMES] * (not names[0]) + list(names))
     return places[0] if places else None
 
 
@@ -103,8 +135,16 @@ def _check_one_sheet(grids: list[Grid], name: str) -> None:
 def _without_header(
     heads: list[tuple[Grid, list[tuple[int, list[str]]]]], name: str, columns: Sequence[str]
 ) -> Layout:
-    def full_rows(head: Sequence[Row]) -> list[int]:
-        return [number for number, cells in head if len(cells) == len(columns)]
+    names = list(columns[:-1] if columns[-1] == _MORE else columns)
+
+    def is_ragged(head: Sequence[Row]) -> bool:
+        # Stray separators, such as decimal commas, could not make rows so long and so unlike.
+        long_widths = {len(cells) for _, cells in head if len(cells) > 2 * len(names)}
+        return columns[-1] == _MORE or len(long_widths) > _ROWS_COMPARED / 2
+
+    def full_rows(head: Sequence[Row]) -> list[Sequence[str]]:
+        most = np.inf if is_ragged(head) else len(names)
+        return [cells[: len(names)] for _, cells in head if len(names) <= len(cells) <= most]
 
     def fit(head: Sequence[Row]) -> tuple[int, int]:
         # Split at its decimal commas, a file aligned with spaces can have the right width too.
@@ -114,14 +154,32 @@ def _without_header(
     grid, head = max(heads, key=lambda each: fit(each[1]))
     if not full_rows(head):
         width = max(len(head[-1][1]) for _, head in heads)
-        raise DataError(f"{name} has {width} columns, but `columns` names {len(columns)}.")
-    full = next(cells for _, cells in head if len(cells) == len(columns))
-    titles = [number for number, _ in takewhile(lambda row: _is_title(row[1], full), head)]
-    start = head[len(titles)][0]
-    return Layout(grid, start, list(columns), titles)
+        raise DataError(
+            f"{name} has {width} columns, but `columns` names {len(names)}."
+            + f" {IF_MORE_CELLS}" * (width > len(names))
+        )
+    titles = _titles(head, full_rows(head)[-_ROWS_COMPARED:])
+    return Layout(grid, head[len(titles)][0], names, titles, False, is_ragged(head))
 
 
-def _is_title(cells: Sequence[str], full_row: Sequence[str]) -> bool:
-    """A short first row may be a missed trial. A title has words where trials have numbers."""
-    words, labels = (parse_numbers(row)[1].keys() for row in (cells, full_row))
-    return len(cells) < len(full_row) and bool(words) and (len(cells) == 1 or bool(words - labels))
+def _titles(head: Sequence[Row], trials: Sequence[Sequence[str]]) -> list[int]:
+    """The first rows that have words where trials have numbers, down to the last clear title.
+
+    A single such word may be a first trial's "timeout", and a short row a missed trial.
+    """
+    parsed, width = [parse_numbers(cells) for cells in trials], len(trials[0])
+    has_numbers = np.mean([np.isfinite(values) for values, _ in parsed], axis=0) >= 0.5
+    has_words = np.mean([np.isin(range(width), list(words)) for _, words in parsed], axis=0) > 0.5
+    count = 0
+    for place, (_, cells) in enumerate(head[:-1]):
+        words = list(parse_numbers(cells[:width])[1])
+        misplaced = [cells[at] for at in words if has_numbers[at]]
+        is_setting = any(word.endswith(":") or "=" in word for word in misplaced)
+        is_short = len(cells) < width and (
+            len(cells) == len(words) == 1 or not all(has_words[words])
+        )
+        if is_setting or is_short or len(misplaced) == has_numbers.sum() > 1:
+            count = place + 1
+        elif not misplaced:
+            break
+    return [number for number, _ in head[:count]]

@@ -5,6 +5,7 @@ from bayes_judgment.data.errors import DataError
 LIMITS = {
     "files": 20_000,
     "megabytes in one file": 500,
+    "megabytes in one R or JSON file": 100,
     "rows": 2_000_000,
     "participants": 10_000,
     "trials of one participant": 20_000,

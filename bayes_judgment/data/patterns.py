@@ -1,5 +1,6 @@
-"""From a path or a pattern with `{fields}` to the files that it names."""
+"""Patterns with wildcards and `{fields}`, and the files or columns that they name."""
 
+import fnmatch
 import glob
 import os
 import re
@@ -20,6 +21,22 @@ class FoundFile:
 
     path: Path
     fields: dict[str, str]
+
+
+class NamePattern:
+    """A pattern for columns' names, in which a slash is a character like any other."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        wildcard, self._expression, self.fields = _translate(text.replace("/", "\0"))
+        self._wildcard = re.compile(fnmatch.translate(wildcard), re.IGNORECASE)
+
+    def match(self, name: str) -> dict[str, str] | None:
+        """The values that a name gives to the fields, if it matches."""
+        name = name.replace("/", "\0")
+        found = self._wildcard.match(name) and self._expression.fullmatch(name)
+        values = [value.replace("\0", "/") for value in found.groups()] if found else []
+        return dict(zip(self.fields, values, strict=True)) if found else None
 
 
 def find_files(pattern: str | os.PathLike[str]) -> list[FoundFile]:

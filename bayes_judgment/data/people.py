@@ -1,6 +1,7 @@
 """Whose each row is."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,26 @@ def participant_ids(table: Table, participant: Columns, allow_blank: bool = Fals
     if len(parts) > 1 and len(set(ids)) < len(set(zip(*parts, strict=True))):
         raise DataError(f"Joined with '/', the columns {columns} give two people the same id.")
     return ids
+
+
+def joined_columns(table: Table) -> dict[str, Any]:
+    """For one row of each person, what the joined tables of people say: numbers, or else labels."""
+    return {
+        column: _as_values(link.table, column).reindex(link.row).array
+        for link in table.links
+        for column in link.people
+        if link.table is not None
+    }
+
+
+def _as_values(table: Table, column: str) -> pd.Series:
+    numbers, texts = table.loose_numbers(column), pd.Series(table.text(column), dtype=str)
+    is_number = np.isfinite(numbers)
+    # Labelled codes, and ids such as 007 or ones too long for a float, are not quantities.
+    is_code = column in table.value_labels or texts.str.fullmatch(r"0\d+|\d{16,}").any()
+    if is_number.any() and (is_number | table.is_missing(column)).all() and not is_code:
+        return pd.Series(numbers.astype(int) if (numbers % 1 == 0).all() else numbers)
+    return pd.Series(table.labels(column, allow_blank=True), dtype=str).mask(texts == "")
 
 
 def _id_column(table: Table, column: str, allow_blank: bool) -> np.ndarray:

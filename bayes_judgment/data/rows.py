@@ -4,47 +4,55 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from bayes_judgment.data.errors import DataError
 from bayes_judgment.data.formats import Row
-from bayes_judgment.data.layout import Layout, trimmed
+from bayes_judgment.data.layout import IF_MORE_CELLS, Layout, trimmed
+from bayes_judgment.data.limits import check_limit
 from bayes_judgment.data.text import cell_text, fold
 
 SUMMARY_WORD = re.compile(
     r"((grand |sub)?totals?|sum|mean|average|avg|median|sd|summe|gesamt|mittelwert):?"
 )
+FURTHER_HEADER = "a further row of the header"
 _LAST_ROWS_CHECKED = 4
+_QUALTRICS_LABELS = {("responseid", "response id"), ("startdate", "start date")}
 
 
 @dataclass(frozen=True)
 class Body:
-    """A file's data rows, as one list per picked column, and the rows that were set aside."""
+    """A file's data rows, as one list for each picked place, and the rows that were set aside."""
 
     lines: list[int]
-    columns: list[list[Any]]
+    columns: dict[int, list[Any]]
     set_aside: dict[str, list[int]]
 
 
-def collect_rows(layout: Layout, name: str, places: Sequence[int]) -> Body:
+def collect_rows(layout: Layout, name: str, places: Sequence[int], trials_per_row: int = 1) -> Body:
     """Read the cells at `places` from every row of a table."""
     width = len(layout.names)
     header = [fold(each) for each in layout.names]
-    body = Body([], [[] for _ in places], defaultdict(list))
+    # A header that R wrote lacks the empty cell above its row names.
+    headers = [header, header[1:]] if not header[0] else [header]
+    starts = {each[0] for each in headers}
+    body = Body([], {place: [] for place in places}, defaultdict(list))
     if layout.titles:
         body.set_aside["a title above the data"] += layout.titles
     last_rows: deque[Row] = deque(maxlen=2 * _LAST_ROWS_CHECKED)
     # Sharing equal texts keeps memory near the size of the distinct ones.
     shared: dict[str, str] = {}
-    has_row_names = _has_row_names(layout)
+    further_headers = _qualtrics_headers(layout)
     for number, cells in layout.grid.rows(layout.start):
-        if has_row_names and number > layout.start:
-            cells = cells[1:]
         first = cell_text(cells[0]) if cells else ""
         if not first and not trimmed(cells):
             continue
-        if first.casefold() == header[0] or number == layout.start:  # noqa: SIM102
-            if [fold(cell) for cell in trimmed(cells)] == header:
+        if number in further_headers:
+            body.set_aside[FURTHER_HEADER].append(number)
+            continue
+        if first.casefold() in starts or number == layout.start:  # noqa: SIM102
+            if [fold(cell) for cell in trimmed(cells)] in headers:
                 if number > layout.start:
                     body.set_aside["a repeat of the header"].append(number)
                 continue
@@ -58,7 +66,9 @@ def collect_rows(layout: Layout, name: str, places: Sequence[int]) -> Body:
             body.set_aside["empty in every column that the model uses"].append(number)
             continue
         body.lines.append(number)
-        for column, place in zip(body.columns, places, strict=True):
+        if trials_per_row > 1:
+            check_limit("rows", len(body.lines) * trials_per_row, f"{name}, reshaped so far")
+        for place, column in body.columns.items():
             cell = cells[place]
             column.append(shared.setdefault(cell, cell) if isinstance(cell, str) else cell)
     if not body.lines:
@@ -67,26 +77,33 @@ def collect_rows(layout: Layout, name: str, places: Sequence[int]) -> Body:
     return body
 
 
-def _has_row_names(layout: Layout) -> bool:
-    """R's write.table starts each row with a number that has no name in the header."""
-    rows = (cells for number, cells in layout.grid.rows(0) if number > layout.start)
-    starts = [
-        (len(trimmed(cells)), cells[0] if cells else "")
-        for _, cells in zip(range(20), rows, strict=False)
-    ]
-    expected = [(len(layout.names) + 1, str(count + 1)) for count in range(len(starts))]
-    return layout.grid.separator in (" ", "\t") and len(starts) > 1 and starts == expected
+def _qualtrics_headers(layout: Layout) -> list[int]:
+    """Below the names, Qualtrics writes the questions and then, in text files, its own ids."""
+    below = (row for row in layout.grid.rows(0) if row[0] > layout.start and trimmed(row[1]))
+    rows = list(islice(below, 2))
+    count = 0
+    for place, (_, cells) in enumerate(rows):
+        labels = set(zip(map(fold, layout.names), map(fold, cells), strict=False))
+        if labels & _QUALTRICS_LABELS or any(str(x).startswith('{"ImportId"') for x in cells):
+            count = place + 1
+    return [number for number, _ in rows[:count]]
 
 
 def _fit_to_header(layout: Layout, name: str, number: int, cells: Sequence[Any]) -> list[Any]:
     width, filled = len(layout.names), len(trimmed(cells))
     separator = layout.grid.separator
     # In a workbook, cells cannot slip sideways. Between spaces, a gap shifts all that follows it.
-    if (separator and filled > width) or (separator == " " and filled < width):
+    if (separator and filled > width and not layout.is_ragged) or (
+        separator == " " and filled < width
+    ):
         cause = {
             " ": "Between spaces, every cell needs a value (such as NA) with no space in it.",
             ",": "Does a cell hold a comma, such as a decimal comma, without quotes around it?",
         }.get(separator, "Does a cell hold the separator without quotes around it?")
+        if filled > width and not layout.has_header:
+            cause += f" {IF_MORE_CELLS}"
+        elif filled == width + 1 and number == layout.start + 1:
+            cause += " If each row starts with R's row name, save it with row.names = FALSE."
         raise DataError(f"{name}, row {number}: {filled} cells for {width} columns. {cause}")
     return [*cells[:width], *[""] * (width - len(cells))]
 

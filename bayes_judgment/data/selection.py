@@ -15,7 +15,7 @@ from bayes_judgment.data.text import as_list, cell_text, fold, natural_key
 
 type Selection = Mapping[str, Any]
 
-_RANGES = {
+RANGES = {
     "below": np.less,
     "above": np.greater,
     "at_least": np.greater_equal,
@@ -38,10 +38,21 @@ def select_rows(
     table: Table, selection: Selection, participant: Columns, name: str = "keep"
 ) -> Table:
     """The rows that match every entry of a selection. `name` is its name in messages."""
+    return table.take(matching_rows(table, selection, None, participant, name))
+
+
+def matching_rows(
+    table: Table,
+    keep: Selection | None,
+    drop: Selection | None,
+    participant: Columns,
+    keep_name: str = "keep",
+) -> np.ndarray:
+    """Which rows match all of `keep` and nothing of `drop`."""
     kept = np.ones(len(table), dtype=bool)
-    for _, _, rows in exclusions(table, selection, None, participant, name):
+    for _, _, rows in exclusions(table, keep, drop, participant, keep_name):
         kept &= ~rows
-    return table.take(kept)
+    return kept
 
 
 def exclusions(
@@ -65,10 +76,10 @@ def exclusions(
             matches = np.zeros(len(table), dtype=bool)
             matches[remaining] = _in_range(table.take(remaining), column, rule, participant, name)
         else:
-            matches = _has_value(table, column, rule, column in as_list(participant), name)
+            matches = has_value(table, column, rule, column in as_list(participant), name)
         removed = remaining & (matches if name == "drop" else ~matches)
         remaining &= ~removed
-        wording = f"{column} is {'' if name == 'drop' else 'not '}{_describe(rule)} ({name})"
+        wording = f"{column} is {'' if name == 'drop' else 'not '}{describe_rule(rule)} ({name})"
         if not remaining.any():
             raise DataError(f"No rows are left once those are removed where {wording}.")
         yield column, wording, removed
@@ -80,7 +91,8 @@ def _stage(name: str, rule: Any) -> int:
     return 1 if any(end in rule for end in _ENDS) else 2
 
 
-def _describe(rule: Any) -> str:
+def describe_rule(rule: Any) -> str:
+    """Such as "below 5", to follow "rt is"."""
     if not isinstance(rule, Mapping):
         values = as_list(rule)
         return listing(values) if len(values) == 1 else f"one of {listing(values)}"
@@ -90,7 +102,8 @@ def _describe(rule: Any) -> str:
     )
 
 
-def _has_value(table: Table, column: str, rule: Any, is_id: bool, name: str) -> np.ndarray:
+def has_value(table: Table, column: str, rule: Any, is_id: bool, name: str) -> np.ndarray:
+    """Which rows hold a rule's value, or one of its values. One that no row holds is refused."""
     found = np.zeros(len(table), dtype=bool)
     codes, texts = pd.factorize(table.text(column))
     folded = np.array([fold(text) for text in texts], dtype=object)
@@ -112,13 +125,13 @@ def _has_value(table: Table, column: str, rule: Any, is_id: bool, name: str) -> 
 def _in_range(
     table: Table, column: str, rule: Mapping[str, Any], participant: Columns, name: str
 ) -> np.ndarray:
-    check_names(rule or [""], [*_RANGES, *_ENDS], f"range in `{name}`")
+    check_names(rule or [""], [*RANGES, *_ENDS], f"range in `{name}`")
     inside = np.ones(len(table), dtype=bool)
     for key, bound in rule.items():
-        if key in _RANGES:
+        if key in RANGES:
             if not isinstance(bound, Real):
                 raise DataError(f"`{name}`: {key!r} takes a number, not {bound!r}.")
-            inside &= _RANGES[key](table.numbers(column, missing=[]), float(bound))
+            inside &= RANGES[key](table.numbers(column, missing=[]), float(bound))
     for key, count in rule.items():
         if key in _ENDS:
             if not isinstance(count, Integral) or int(count) < 1:

@@ -22,6 +22,18 @@ class LeftOut:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Link:
+    """Columns that follow from a row's `keys`: through a joined table, or else by rules."""
+
+    keys: list[str]
+    columns: list[str]
+    row: np.ndarray  # for each row, its row in `table` or its level; -1 if it has none
+    table: "Table | None" = None
+    on: list[str] = field(default_factory=list)  # the names of the keys in `table`
+    people: list[str] = field(default_factory=list)  # the columns there that describe people
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """The needed columns of the user's data as text. Methods return one value per row."""
 
@@ -38,6 +50,11 @@ class Table:
     open_marks: dict[str, list[int]] = field(default_factory=dict)
     levels: dict[str, list[Any]] = field(default_factory=dict)  # by column, in their stated order
     is_taken_as_is: bool = False  # every row is a trial, and nothing doubtful is asked about
+    links: list[Link] = field(default_factory=list)
+    # Of columns that were wide: the file's column behind each cell and, by file, a header's row.
+    headings: pd.DataFrame | None = None
+    header_lines: dict[str, list[int]] = field(default_factory=dict)
+    steps: list[str] = field(default_factory=list)  # how it was reshaped and extended, in words
 
     def __len__(self) -> int:
         return len(self.line)
@@ -48,7 +65,38 @@ class Table:
     def take(self, rows: np.ndarray) -> Self:
         """The rows that a mask or an index array picks."""
         cells = self.cells.iloc[rows].reset_index(drop=True)
-        return replace(self, cells=cells, file=self.file[rows], line=self.line[rows])
+        return replace(
+            self,
+            cells=cells,
+            file=self.file[rows],
+            line=self.line[rows],
+            links=[replace(link, row=link.row[rows]) for link in self.links],
+            headings=None
+            if self.headings is None
+            else self.headings.iloc[rows].reset_index(drop=True),
+        )
+
+    @property
+    def name(self) -> str:
+        """What messages call the table."""
+        return self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else "")
+
+    def with_link(self, link: Link, cells: Mapping[str, pd.Categorical], words: str) -> Self:
+        """With a link's columns, which replace any of the same name."""
+
+        def merged(about: str) -> dict[str, Any]:
+            own = {key: each for key, each in getattr(self, about).items() if key not in cells}
+            return own | {k: v for k, v in getattr(link.table, about, {}).items() if k in cells}
+
+        return replace(
+            self,
+            cells=pd.DataFrame(dict(self.cells.items()) | dict(cells)),
+            fields=[column for column in self.fields if column not in cells],
+            value_labels=merged("value_labels"),
+            levels=merged("levels"),
+            links=[*self.links, link],
+            steps=[*self.steps, words],
+        )
 
     def with_levels(self, levels: Mapping[str, Any] | None) -> Self:
         """With the user's order for some columns' values."""
@@ -70,14 +118,40 @@ class Table:
 
     def where(self, row: int, column: str | None = None) -> str:
         """A row's place for a message, such as "trials.csv, row 12, column 'x'"."""
-        place = f"{self.files[self.file[row]]}, row {self.line[row]}"
+        if link := self._link_of(column):
+            if link.table is not None and link.row[row] >= 0:
+                return link.table.where(link.row[row], column)
+            return self.where(row, link.keys[0])
+        file = self.file[row]
+        line = self.header_lines[column][file] if column in self.header_lines else self.line[row]
+        if self.headings is not None and (column is None or column in self.headings):
+            column = self.headings[column or self.headings.columns[0]].iloc[row]
+        place = f"{self.files[file]}, row {line}"
         return place if column is None else f"{place}, column {column!r}"
 
     def refuse(self, row: int, column: str, problem: str) -> NoReturn:
         """Raise "trials.csv, row 12, column 'x': 'abc' <problem>"."""
+        if (link := self._link_of(column)) and link.row[row] < 0:
+            self.refuse_unmatched(np.array([row]), link)
         text = self.cells[column].iloc[row]
         shown = repr(text[:60]) if text else "the empty cell"
         raise DataError(f"{self.where(row, column)}: {shown} {problem}")
+
+    def refuse_unmatched(self, rows: np.ndarray, link: Link) -> NoReturn:
+        """Name the keys of rows for which a link has nothing."""
+        texts = zip(*(self.text(key)[rows] for key in link.keys), strict=True)
+        first, *others = dict.fromkeys(map("/".join, texts))
+        if link.table is None:
+            problem, advice = f"lies in no level of {link.columns[0]!r} in `derive`", "Add a level"
+        else:
+            problem = f"is not in {link.table.name}, column {listing(link.on)}"
+            advice = "Add it there, correct it"
+        shown = listing([first]) if first else "the empty cell"
+        likewise = f" (likewise {listing(others)})" if others else ""
+        raise DataError(
+            f"{self.where(rows[0], link.keys[0])}: {shown} {problem}{likewise}. {advice}, or leave "
+            "such rows out with `keep` or `drop`."
+        )
 
     def text(self, column: str) -> np.ndarray:
         """The cells as they were written, apart from surrounding spaces."""
@@ -96,6 +170,11 @@ class Table:
         if not allow_blank and (blank := labels == "").any():
             self.refuse(int(blank.argmax()), column, "needs a value. Fill it in, or drop the row.")
         return labels
+
+    def match_keys(self, column: str) -> np.ndarray:
+        """A column in the form in which two tables' values are compared."""
+        codes, labels = pd.factorize(self.labels(column, allow_blank=True))
+        return np.array([fold(label) for label in labels], dtype=object)[codes]
 
     def ranks(self, column: str, levels: Sequence[Any] | None = None) -> np.ndarray:
         """Each cell's place among these levels or the column's stated ones, or NaN."""
@@ -168,7 +247,15 @@ class Table:
         cells = self.cells[column].array
         return cells.categories.tolist(), cells.codes
 
+    def _link_of(self, column: str | None) -> Link | None:
+        return next((link for link in self.links[::-1] if column in link.columns), None)
+
     def _parse(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        if (link := self._link_of(column)) and link.table is not None:  # it has its own marks
+            values, problems = link.table._parse(column)
+            advice = " Write that in this table's entry of `join`."
+            worded = [each + advice * ("decimal=" in each) for each in problems]
+            return np.append(values, np.nan)[link.row], np.array([*worded, ""], object)[link.row]
         texts, codes = self._categories(column)
         values = np.full(len(self), np.nan)
         problems = np.full(len(self), "", dtype=object)

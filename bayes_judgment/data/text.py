@@ -10,14 +10,22 @@ import pandas as pd
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u2060\ufeff"))
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(\.0+)?")
+# A list of one, as PsychoPy writes a key or a time, or a jsPsych survey's only answer.
+_ITEM = r"""\s*(?:u?'([^'\\]*)'|"([^"\\]*)"|([-+]?[\d.]+(?:e[-+]?\d+)?|None|null))\s*"""
+_WRAPPED = re.compile(rf"""\[{_ITEM}\]|\{{["'][^"']*["']:{_ITEM}\}}""")
 
 
 def cell_text(value: Any) -> str:
     """A value as the text that a clean file would hold for it."""
     if isinstance(value, str):
-        if value.isascii() and value.isprintable():
-            return value.strip()
-        return unicodedata.normalize("NFC", value).translate(_INVISIBLE).strip()
+        if not (value.isascii() and value.isprintable()):
+            value = unicodedata.normalize("NFC", value).translate(_INVISIBLE)
+        text = value.strip()
+        if text.endswith(("]", "}")) and (wrapped := _WRAPPED.fullmatch(text)):
+            return "".join(wrapped.groups("")).strip()
+        return text
+    if isinstance(value, list | dict | np.ndarray):
+        return cell_text(str(value.tolist() if isinstance(value, np.ndarray) else value))
     if pd.isna(value) is True:
         return ""
     if isinstance(value, float | np.floating):
@@ -47,7 +55,9 @@ def as_list(value: Any) -> list[Any]:
 
 def text_column(values: Any) -> pd.Categorical:
     """Values as categories of clean text, the most frequent first."""
-    codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
+    # Beside a missing value, pandas would turn a list's long ids into floats.
+    series = pd.Series(values, dtype=object if isinstance(values, list) else None)
+    codes, distinct = pd.factorize(series, use_na_sentinel=False)
     merged, texts = pd.factorize(
         np.array([cell_text(each) for each in distinct.tolist()], dtype=object)
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data.errors import DataError, listing
+from bayes_judgment.data.exclusion import Exclusion, excluded_by_columns
 from bayes_judgment.data.limits import check_limit
 from bayes_judgment.data.order import check_file_order, check_word_order, time_values
 from bayes_judgment.data.people import Columns, participant_ids
@@ -15,8 +16,10 @@ from bayes_judgment.data.screens import TrialContent, find_screens
 from bayes_judgment.data.selection import Selection, exclusions, selection_columns
 from bayes_judgment.data.table import LeftOut, Table
 from bayes_judgment.data.text import as_list, natural_key
+from bayes_judgment.data.unmatched import refuse_unmatched
 
 _NO_TRIAL = "not a trial, with no response and no stimulus of its own"
+_EXCLUDED = "the participant is excluded, since {}"
 
 type _Removal = tuple[str, str, np.ndarray]  # as `exclusions` yields them
 
@@ -33,7 +36,8 @@ class Trials:
     position: np.ndarray  # places in the session, from 0; trials left out leave gaps
     lengths: np.ndarray  # each person's session length, gaps included
     ledger: list[LeftOut]
-    lost: list[str]  # people with no row left
+    lost: list[str]  # people with no row left, unless they were excluded
+    excluded: list[Exclusion]
 
     def __len__(self) -> int:
         return len(self.person)
@@ -56,6 +60,13 @@ class Trials:
             ledger=[*self.ledger, _entry(self.table, rows, reason)],
             lost=self.lost + sorted(set(self.ids) - set(ids), key=natural_key),
         )
+
+    def without_people(self, reason: str, people: dict[str, float]) -> Self:
+        """Without the people who meet a criterion of `exclude`, each given with their value."""
+        rows = pd.Index(self.ids).isin(people)[self.person]
+        _refuse_excluding_all(~rows, reason)
+        left = self.leave_out(rows, _EXCLUDED.format(reason))
+        return replace(left, lost=self.lost, excluded=[*self.excluded, Exclusion(reason, people)])
 
     def slices(self) -> list[slice]:
         """Each person's rows."""
@@ -116,18 +127,26 @@ def select_trials(
     drop: Selection | None = None,
     content: TrialContent | None = None,
     needs_order: bool = False,
+    exclude: Selection | None = None,
 ) -> Trials:
-    """Apply `keep` and `drop`, and put each person's trials in order.
+    """Apply `keep`, `drop` and the columns of `exclude`, and put each person's trials in order.
 
     With `content`, rows that are not trials take no place in a session. With `needs_order`,
     parts of a session that nothing puts in order are refused.
     """
     participant, trial = as_list(participant), as_list(trial)
+    if content is not None:
+        refuse_unmatched(table, participant, content.response, keep, drop, exclude)
     removals = list(exclusions(table, keep, drop, participant))
     kept = np.ones(len(table), dtype=bool)
     for _, _, rows in removals:
         kept &= ~rows
     entries = [_entry(table, rows, reason) for _, reason, rows in removals if rows.any()]
+    excluded = list(excluded_by_columns(table, exclude, participant, kept))
+    for criterion, rows in excluded:
+        kept &= ~rows
+        _refuse_excluding_all(kept, criterion.reason)
+        entries += [_entry(table, rows, _EXCLUDED.format(criterion.reason))] if rows.any() else []
     everyone = participant_ids(table, participant, allow_blank=True)
     keys = pd.DataFrame({"person": pd.factorize(everyone)[0]})
     for place, column in enumerate(trial):
@@ -166,6 +185,7 @@ def select_trials(
     position = np.arange(len(session)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
     chosen = kept[session]
+    accounted_for = {"", *ids, *(person for each, _ in excluded for person in each.people)}
     return Trials(
         table=table.take(session[chosen]),
         participant=participant,
@@ -175,8 +195,14 @@ def select_trials(
         position=position[chosen],
         lengths=lengths,
         ledger=table.left_out + entries,
-        lost=sorted(set(everyone) - set(ids) - {""}, key=natural_key),
+        lost=sorted(set(everyone) - accounted_for, key=natural_key),
+        excluded=[criterion for criterion, _ in excluded],
     )
+
+
+def _refuse_excluding_all(kept: np.ndarray, reason: str) -> None:
+    if not kept.any():
+        raise DataError(f"Nobody is left once those are excluded for whom {reason}.")
 
 
 def _entry(table: Table, rows: np.ndarray, reason: str) -> LeftOut:

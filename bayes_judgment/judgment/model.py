@@ -15,21 +15,31 @@ from bayes_judgment.data import (
     Reading,
     Selection,
     Source,
+    Table,
     TrialContent,
+    Trials,
     as_list,
     check_names,
     column_names,
     fold,
+    select_rows,
     select_trials,
     selection_columns,
     trial_columns,
 )
 from bayes_judgment.data.codes import refuse_coded_judgments, refuse_coded_values
+from bayes_judgment.data.performance import missed_trials, without_performers
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.columns import marked, named
+from bayes_judgment.judgment.analyses.performance import without_poor_judges
 from bayes_judgment.judgment.bayes.priors import model_priors
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.data.checks import check_study, study_notes
+from bayes_judgment.judgment.data.exemplar_sources import (
+    refuse_unmatched_exemplars,
+    refuse_unshown_exemplars,
+    table_and_rows,
+)
 from bayes_judgment.judgment.data.reading import Roles, build_study
 from bayes_judgment.judgment.description import Description
 from bayes_judgment.judgment.own_checks import check_expectation, sample_of_behaviour
@@ -54,8 +64,10 @@ class RulExJ(Model):
         participant, cues, judgment, criterion: The columns that hold these.
         exemplars: A selection of the same table's rows, such as `{"phase": "train"}`, or a table
             of the cues and the criterion. Rows without a criterion value are not exemplars.
+            `{"data": table, "keep": selection}` takes some rows of a table.
         trial: The column or columns that number a person's trials, so that duplicates are found.
         keep, drop: Which rows to fit, and which to leave out.
+        exclude: People to leave out, by a column or as in `{"learned_nothing": True}`.
         missing: The codes that mean no response.
         not_missing: Values that look like such codes but are real, such as 999 or a group NA.
         alpha: The formula for α, such as "instruction * material".
@@ -73,10 +85,12 @@ class RulExJ(Model):
         noise: The family of the noise, such as "normal" or "student".
         scale: The response scale's ends. Judgments there count as censored.
         recall: Whether people may answer a trained exemplar with its criterion value.
+        **reading: How to read and prepare the data: `columns`, `wide`, `join` and so on.
     """
 
     kind = "rulexj"
     title = "RulEx-J"
+    response_argument = "judgment"
 
     @freezes_arguments(own_objects=["process"])
     def __init__(
@@ -91,6 +105,7 @@ class RulExJ(Model):
         trial: Columns | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
+        exclude: Selection | None = None,
         missing: Any = None,
         not_missing: Any = None,
         alpha: str = "1",
@@ -141,37 +156,54 @@ class RulExJ(Model):
             )
         needed = [*trial_columns(participant, trial, keep, drop), *roles.cues, judgment]
         needed += [*roles.factors, *(roles.exemplars_by or [])]
+        exemplars, learned = table_and_rows(exemplars)
         if isinstance(exemplars, Mapping):
             table = self.read("data", [*needed, criterion, *selection_columns(exemplars)])
             self.table = table.with_levels(levels)
             source, selection = self.table, exemplars
+            refuse_unshown_exemplars(source, selection)
         else:
-            stimulus = [*roles.cues, criterion]
-            table = self.read("data", needed, self._shareable(exemplars, needed))
+            stimulus = [*roles.cues, criterion, *selection_columns(learned)]
+            table = self.read("data", needed, self._shareable(exemplars, [*needed, *learned]))
             self.table = table.with_levels(levels)
+            self.arguments["exemplars"] = exemplars
             source, selection = self.read("exemplars", stimulus, self.table.cells.columns), None
+            source = select_rows(source, learned, participant, "exemplars")
+            self.arguments["exemplars"] = source
 
         content = TrialContent(roles.cues, judgment)
-        trials = select_trials(self.table, participant, trial, keep, drop, content)
+        trials = select_trials(self.table, participant, trial, keep, drop, content, exclude=exclude)
         unanswered = np.isnan(trials.table.numbers(judgment, roles.missing))
-        self.trials = trials.leave_out(unanswered, "no judgment")
-        self._check_scale()
-        measures = [x for x in (*roles.covariates, *roles.cues, criterion) if x in self.table.cells]
-        refuse_coded_values(self.trials, roles.factors, measures, as_list(not_missing))
-        self.study, self.notes = build_study(self.trials, self.table, source, selection, roles)
-        if scale is None:  # whatever lies on a stated scale is a judgment
-            learned = [each.criterion for each in self.study.exemplar_sets]
-            criteria = np.concatenate([self.study.trial_criterion, *learned])
-            refuse_coded_judgments(self.trials.table, judgment, criteria, as_list(not_missing))
+        trials = without_performers(trials, exclude, missed_trials(trials, unanswered))
+        unanswered = np.isnan(trials.table.numbers(judgment, roles.missing))
+        self._build(trials.leave_out(unanswered, "no judgment"), source, selection)
+        # Judgments are scored only once they have passed the checks, as codes would distort them.
+        if (remaining := without_poor_judges(self.described)) is not self.trials:
+            self._build(remaining, source, selection)
         check_study(self.study, self.variant, judgment)
         if not self.variant.is_built_in:
             check_expectation(self.variant.process, self.study)
         self.notes += study_notes(self.study)
-        self.described = Description(
-            self.study, self.variant, roles, self.table, self.trials, self.arguments
-        )
         if priors is not None:
             self.priors_in_use()  # refuses a prior that cannot be used
+
+    def _build(self, trials: Trials, source: Table, selection: Selection | None) -> None:
+        """Check these trials, and make the study of them."""
+        roles, not_missing = self.roles, as_list(self.arguments["not_missing"])
+        self.trials = trials
+        self._check_scale()
+        measures = [x for x in (*roles.covariates, *roles.cues, roles.criterion) if x in self.table]
+        refuse_coded_values(trials, roles.factors, measures, not_missing)
+        if selection is not None:
+            refuse_unmatched_exemplars(source, selection, trials, roles.judgment)
+        self.study, self.notes = build_study(trials, self.table, source, selection, roles)
+        if self.variant.scale is None:  # whatever lies on a stated scale is a judgment
+            learned = [each.criterion for each in self.study.exemplar_sets]
+            criteria = np.concatenate([self.study.trial_criterion, *learned])
+            refuse_coded_judgments(trials.table, roles.judgment, criteria, not_missing)
+        self.described = Description(
+            self.study, self.variant, roles, self.table, trials, self.arguments
+        )
 
     def _shareable(self, exemplars: Source, needed: list[str]) -> list[str]:
         """The exemplar table's columns: any of them may say whose exemplars a row holds."""

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import Table, natural_key
+from bayes_judgment.data.formats.frames import converts_to_pandas, to_pandas
 from bayes_judgment.data.settings import check_settings
 
 
@@ -55,6 +56,8 @@ def frozen(value: Any, keeps_objects: bool = False) -> Any:
             return value
         case pd.DataFrame():
             return value.copy(deep=False)  # pandas copies it when either one is edited
+        case _ if converts_to_pandas(value):
+            return to_pandas(value)
         case Mapping():
             return {_key(key): frozen(each, keeps_objects) for key, each in value.items()}
         case set() | frozenset():  # their own order changes from one run of Python to the next

@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from bayes_judgment.data.exclusion import exclusions_in_words
 from bayes_judgment.data.settings import named_parameters
-from bayes_judgment.inference.columns import beside, named, ours
+from bayes_judgment.inference.columns import ID_COLUMN, beside, marked, named, ours
 from bayes_judgment.results.model import Model
 from bayes_judgment.results.report.sections import Alert, Facts, Item, Listing, Plot, Section
 from bayes_judgment.results.report.style import WARNING
@@ -43,6 +44,26 @@ def _beginning_with(first: str, method: Callable[..., list[str]]) -> Callable[..
     return joined
 
 
+def _with_exclusions(methods: Callable[..., str]) -> Callable[..., str]:
+    @wraps(methods)
+    def joined(fit: "Fit") -> str:
+        text, opening = methods(fit), fit._exclusions_in_words()
+        return text if opening in text else f"{opening} {text}"
+
+    return joined
+
+
+def _with_joined_people(participants: Callable[..., pd.DataFrame]) -> Callable[..., pd.DataFrame]:
+    @wraps(participants)
+    def joined(fit: "Fit", *args: Any, **kwargs: Any) -> pd.DataFrame:
+        table, people = participants(fit, *args, **kwargs), fit._joined_people
+        if people.empty:
+            return table
+        return named(beside(table, pd.DataFrame(marked(people.loc[table[ID_COLUMN]]))))
+
+    return joined
+
+
 class Fit(ABC):
     """The results of a model.
 
@@ -66,6 +87,10 @@ class Fit(ABC):
         for name, first in {"answer": "cautions", "notes": "_lesser_cautions"}.items():
             if name in vars(cls):
                 setattr(cls, name, _beginning_with(first, vars(cls)[name]))
+        # What the data's preparation adds is the same for every model.
+        for name, add in {"methods": _with_exclusions, "participants": _with_joined_people}.items():
+            if name in vars(cls):
+                setattr(cls, name, add(vars(cls)[name]))
 
     @abstractmethod
     def answer(self) -> list[str]:
@@ -94,7 +119,16 @@ class Fit(ABC):
 
     def _ours(self, table: pd.DataFrame) -> pd.DataFrame:
         """A finished table in which our names mean our columns, whatever the user's are called."""
-        return ours(table, self._user_columns)
+        return ours(table, [*self._user_columns, *self._joined_people])
+
+    @cached_property
+    def _joined_people(self) -> pd.DataFrame:
+        """The joined columns that `participants` does not begin with anyway."""
+        people = self.model.joined_people()
+        return people.drop(columns=[ID_COLUMN, *self._user_columns], errors="ignore")
+
+    def _exclusions_in_words(self) -> str:
+        return exclusions_in_words(self.model.trials.excluded, len(self.model.trials.ids))
 
     @property
     def _user_columns(self) -> list[str]:
@@ -189,7 +223,7 @@ class Fit(ABC):
         name, table = next(iter(self.tables().items()))
         notes = [f"Note: {note}" for note in self.notes()]
         items = [*self._alerts(), *self._answer_items(), Listing(name, table), *notes]
-        return Section(self._title(), items)
+        return Section(self._title(), [*items, *filter(None, [self._exclusions_in_words()])])
 
     def _sections(self) -> list[Section]:
         from bayes_judgment.results.storage import software_in_words

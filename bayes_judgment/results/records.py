@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from bayes_judgment.data.settings import plain
-from bayes_judgment.data.table import LeftOut, Table
+from bayes_judgment.data.table import LeftOut, Link, Table
 
 _TYPE = "__type__"
 
@@ -52,6 +52,8 @@ def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         case Table():
             parts = {field.name: getattr(value, field.name) for field in fields(value)}
             return tagged("table", **parts | {"left_out": list(map(asdict, value.left_out))})
+        case Link():
+            return tagged("link", **vars(value))
         case Mapping() if all(isinstance(key, str) and key != _TYPE for key in value):
             return {key: pack(each, arrays) for key, each in value.items()}
         case Mapping():
@@ -95,6 +97,8 @@ def unpack(packed: Any, arrays: Mapping[Any, np.ndarray]) -> Any:
         case "table":
             parts["left_out"] = [LeftOut(**each) for each in parts["left_out"]]
             return Table(**parts)
+        case "link":
+            return Link(**parts)
         case "pairs":
             keys = [tuple(key) if isinstance(key, list) else key for key in parts["keys"]]
             return dict(zip(keys, parts["values"], strict=True))

@@ -34,6 +34,8 @@ class ResultsFolder:
         with replacing_together(self.folder, outdated) as drafts:
             fit.save(drafts / saved)  # first, since all else can be made from it
             tables = fit.tables() | {"left_out": fit.flagged(fit.model.left_out())}
+            if fit.model.trials.excluded:
+                tables["excluded"] = fit.flagged(fit.model.excluded())
             names = [self._free_name(f"{name}.csv") for name in tables]
             for name, table in zip(names, tables.values(), strict=True):
                 write_csv(table, drafts / name)

@@ -12,6 +12,7 @@ from bayes_judgment.data import DataError, Reading, as_list, check_names, sugges
 from bayes_judgment.data.formats import decode
 from bayes_judgment.data.patterns import find_files
 from bayes_judgment.data.settings import check_keys, named_parameters, takes_any
+from bayes_judgment.judgment.data.exemplar_sources import table_and_rows
 from bayes_judgment.loading import CALLS, call_name, model_class
 
 _FILE_SETTINGS = ("data", "exemplars")
@@ -39,7 +40,7 @@ class StudyFile:
 
     def files(self) -> list[Path]:
         """The data files."""
-        named = [each for key in _FILE_SETTINGS for each in as_list(self.settings.get(key))]
+        named = [each for owner, key in _sources(self.settings) for each in as_list(owner[key])]
         return [file.path for each in named if isinstance(each, Path) for file in find_files(each)]
 
 
@@ -82,9 +83,16 @@ def read_study(path: str | os.PathLike[str]) -> StudyFile:
             raise DataError(f"In {path}, move `{key}` above [{call}]: it is the model's setting.")
         check_keys(options[method], getattr(model, call), f"[{call}] of {path}")
     check_keys(settings, model, str(path))
-    for key in settings.keys() & _FILE_SETTINGS:
-        settings[key] = resolve_paths(settings[key], path.parent)
+    for owner, key in _sources(settings):
+        owner[key] = resolve_paths(owner[key], path.parent)
     return StudyFile(kind, settings, options)
+
+
+def _sources(settings: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """Each setting that may name files, with the table of settings that holds it."""
+    owners = [settings, *(x for x in as_list(settings.get("join")) if isinstance(x, dict))]
+    owners += [settings["exemplars"]] if table_and_rows(settings.get("exemplars"))[1] else []
+    return [(owner, key) for owner in owners for key in _FILE_SETTINGS if key in owner]
 
 
 def resolve_paths(source: Any, folder: Path) -> Any:

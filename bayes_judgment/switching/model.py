@@ -44,11 +44,12 @@ class IDBM(CategorizationModel):
             guessing, a rule on each dimension and the GLC; :meth:`fit` adds the conjunction.
         keep: Rows to use, as ``{column: value}``.
         drop: Rows to leave out. They keep their places in time.
+        exclude: People to leave out, by a column or as in ``{"accuracy": {"below": 0.55}}``.
         missing: Codes that mean no response.
         not_missing: Values that look like such codes but are real, such as a group called NA.
         covariates: Columns of ``switching`` that are numbers and not factors.
         priors: Changes to the priors of :meth:`fit`.
-        **reading: How to read files, such as ``columns`` for files with no header.
+        **reading: How to read and prepare the data: ``columns``, ``wide``, ``join`` and so on.
     """
 
     kind = "idbm"
@@ -72,6 +73,7 @@ class IDBM(CategorizationModel):
         strategies: StrategyChoice | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
+        exclude: Selection | None = None,
         missing: Any = None,
         not_missing: Any = None,
         covariates: Sequence[str] = (),

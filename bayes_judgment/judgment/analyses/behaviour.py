@@ -38,7 +38,7 @@ def criterion_values(described: Description, table: Table) -> np.ndarray:
     return table.numbers(described.roles.criterion, described.roles.missing)
 
 
-def _correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> pd.DataFrame:
+def correlations(group: np.ndarray, x: np.ndarray, y: np.ndarray, size: int) -> pd.DataFrame:
     """Pearson's `r` and `n` in each group, and whether `x` varies there."""
     pairs = pd.DataFrame({"x": x, "y": y}).set_index(group).dropna()
     groups = pairs.groupby(level=0)
@@ -74,7 +74,7 @@ def end_of_training(described: Description) -> Table | None:
 def learning_screen(described: Description, table: Table) -> pd.DataFrame:
     """Each person's correlation of judgments with the criterion, flagged at 0 or below."""
     people = people_table(described.study)
-    found = _correlations(
+    found = correlations(
         person_of_rows(described, table),
         criterion_values(described, table),
         table.numbers(described.roles.judgment),
@@ -96,7 +96,7 @@ def consistency_between(described: Description, first: Table, second: Table) -> 
         raise DataError("Nobody judged the same probe in both sets of rows.")
     person = both.index.get_level_values(0).to_numpy()
     x, y = both.to_numpy().T
-    return beside(leading(people), _correlations(person, x, y, len(people))[["r", "n"]])
+    return beside(leading(people), correlations(person, x, y, len(people))[["r", "n"]])
 
 
 def consistency_within(study: Study) -> pd.DataFrame:

@@ -18,8 +18,8 @@ from bayes_judgment.data import (
     read_table,
     selection_columns,
 )
-from bayes_judgment.data.selection import exclusions
-from bayes_judgment.judgment.data.exemplars import match_keys, person_keys
+from bayes_judgment.data.selection import matching_rows
+from bayes_judgment.judgment.data.exemplars import person_keys
 from bayes_judgment.judgment.data.study import Ints, Study
 from bayes_judgment.judgment.description import Description
 
@@ -42,10 +42,7 @@ def read_rows(
         table = described.trials.table if keep is None else described.table
     else:
         table = read_table(data, needed, optional, decimal=described.arguments.get("decimal"))
-    kept = np.ones(len(table), dtype=bool)
-    for _, _, rows in exclusions(table, keep, drop, described.roles.participant):
-        kept &= ~rows
-    return table.take(kept)
+    return table.take(matching_rows(table, keep, drop, described.roles.participant))
 
 
 def people_table(study: Study) -> pd.DataFrame:
@@ -72,7 +69,7 @@ def match_units(described: Description, table: Table) -> tuple[Ints, Ints]:
         if column in roles.covariates:
             rows[place], units[place] = table.numbers(column), study.units[column]
         else:
-            rows[place], units[place] = match_keys(table, column), study.units[column].map(fold)
+            rows[place], units[place] = table.match_keys(column), study.units[column].map(fold)
     pairs = rows.merge(units.reset_index(names="unit"), how="inner" if units.shape[1] else "cross")
     unmatched = np.setdiff1d(rows["row"], pairs["row"])
     if len(unmatched):

@@ -21,12 +21,6 @@ class ExemplarSet:
     criterion: Floats
 
 
-def match_keys(table: Table, column: str) -> np.ndarray:
-    """A column in the form in which two tables' values are compared."""
-    codes, labels = pd.factorize(table.labels(column, allow_blank=True))
-    return np.array([fold(label) for label in labels], dtype=object)[codes]
-
-
 def person_keys(table: Table, participant: Sequence[str]) -> np.ndarray:
     """Participant ids in the form in which two tables' ids are compared."""
     codes, ids = pd.factorize(participant_ids(table, participant, allow_blank=True))

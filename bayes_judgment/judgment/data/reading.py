@@ -21,7 +21,7 @@ from bayes_judgment.data import (
 )
 from bayes_judgment.inference.formula import Design, formula_columns
 from bayes_judgment.judgment.data.cues import check_same_codes, code_cues
-from bayes_judgment.judgment.data.exemplars import ExemplarRows, match_keys, person_keys
+from bayes_judgment.judgment.data.exemplars import ExemplarRows, person_keys
 from bayes_judgment.judgment.data.study import Ints, Study, describe_unit
 
 MAX_CUES = 30
@@ -167,8 +167,8 @@ def _exemplar_keys(
     check_names(roles.exemplars_by or [], shared + settled, "column in `exemplars_by`")
     by, conditions = [], []
     for column in shared:
-        values = match_keys(trials.table, column)
-        keys[column], unit_keys[column] = match_keys(shown, column), values[first_rows]
+        values = trials.table.match_keys(column)
+        keys[column], unit_keys[column] = shown.match_keys(column), values[first_rows]
         per_person = pd.Series(values).groupby(trials.person).nunique().max() == 1
         if column in (roles.exemplars_by or []):
             if not per_person and column not in roles.factors:
@@ -212,7 +212,7 @@ def _check_is_a_condition(
     if whole.is_taken_as_is or of_units.nunique() > 1 or matched.all():
         return
     rows = pd.DataFrame(
-        {"person": person_keys(whole, roles.participant), "value": match_keys(whole, column)}
+        {"person": person_keys(whole, roles.participant), "value": whole.match_keys(column)}
     )
     rows = rows[rows["value"] != ""].drop_duplicates()
     if rows["person"].is_unique and rows["value"].nunique() > 1:
