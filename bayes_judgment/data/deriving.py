@@ -1,6 +1,6 @@
 """`derive`: new factors, such as phases from ranges of trials."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,19 +23,22 @@ type Levels = Mapping[Any, Selection]
 _EXAMPLE = '{"phase": {"learning": {"trial": {"at_most": 300}}, "test": {"trial": {"above": 300}}}}'
 
 
-def source_columns(derive: Any) -> list[str]:
-    """The columns that the factors are made from."""
+def source_columns(derive: Any, keys: Sequence[str]) -> list[str]:
+    """The `keys` of joins, and the columns that the factors are made from."""
     if not isinstance(derive, Mapping) or not all(map(_are_levels, derive.values())):
         raise DataError(
             f"`derive` gives each level of a new factor its own rows, as in derive={_EXAMPLE}. "
             "One level may be {}, for all other rows."
         )
-    for name, levels in derive.items():
-        if fold(name) in map(fold, selection_columns(*levels.values())):
+    columns, made = list(keys), list(map(fold, derive))
+    for place, levels in enumerate(derive.values()):
+        columns += selection_columns(*levels.values())
+        for column in (each for each in columns if fold(each) == made[place]):
             raise DataError(
-                f"`derive` makes {name!r} from a column of that name. Choose a new one."
+                f"{column!r} is needed before `derive` has made it. A new factor needs a new name, "
+                "and comes after `join` and after the factors that it is made from."
             )
-    return [column for levels in derive.values() for column in selection_columns(*levels.values())]
+    return columns
 
 
 def _are_levels(levels: Any) -> bool:

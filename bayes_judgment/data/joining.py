@@ -26,15 +26,15 @@ class Join:
     is_chosen: bool  # `use` lists its columns, so they replace the trials' own
 
     @classmethod
-    def of(cls, entry: Any, number: int, wanted: Sequence[str]) -> Self:
-        """Read an entry's table. Its columns take the spelling that they have in `wanted`."""
+    def of(cls, entry: Any, number: int, needed: Sequence[str], optional: Sequence[str]) -> Self:
+        """Read an entry's table. Its columns take the spelling by which they are asked for."""
         if not isinstance(entry, Mapping):
             raise DataError(f"`join` lists tables and their keys, as in {_EXAMPLE}.")
         check_names(entry, ["data", "on", "use", *FileOptions.__annotations__], "key in `join`:")
         if entry.get("data") is None or not (on := keys_of(entry)):
             raise DataError(f"Each entry of `join` needs `data` and `on`, as in {_EXAMPLE}.")
         options: Any = {key: entry.get(key) for key in FileOptions.__annotations__}
-        keys, spelling = list(on.values()), {fold(name): name for name in wanted}
+        keys, spelling = list(on.values()), {fold(name): name for name in [*optional, *needed]}
         name = f"Table {number} of `join`"
         offered = as_list(entry.get("use"))
         if "use" not in entry:
@@ -43,7 +43,8 @@ class Join:
             offered = [x for x in names if counts[fold(x)] == 1 or fold(x) in spelling]
         taken = {"", *map(fold, [*on, *keys])}
         offered = [spelling.get(fold(x), x) for x in offered if fold(x) not in taken]
-        table = read_table(entry["data"], [*keys, *offered], frame_name=name, **options)
+        required = [*keys, *(x for x in offered if x in needed or "use" in entry)]
+        table = read_table(entry["data"], required, offered, frame_name=name, **options)
         return cls(on, table, "use" in entry)
 
     @property

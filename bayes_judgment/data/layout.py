@@ -1,9 +1,10 @@
 """Find the table in a file: the needed columns choose the sheet, separator and header row."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ _MORE = "..."
 IF_MORE_CELLS = f'To pass over further cells at the ends of rows, end `columns` with "{_MORE}".'
 _ROWS_SEARCHED = 200
 _ROWS_COMPARED = 20
+_ROW_NUMBER = re.compile(r"[1-9][0-9]{0,8}")
+_RISING = re.compile(r"trial|time|onset|index|item|stim")
 
 
 @dataclass(frozen=True)
@@ -70,23 +73,28 @@ def find_layout(
             f"{name} has no header row with the columns {listing(needed)}. "
             "If it has no header, name all of its columns in order with columns=[...]."
         )
-    return Layout(grid, start, [""] * _has_row_names(grid, start, len(names)) + names)
+    return Layout(grid, start, [""] * _has_row_names(grid, start, names) + names)
 
 
-def _has_row_names(grid: Grid, start: int, width: int) -> bool:
-    """R's write.table starts each row with a name, quoted or counted, that the header lacks."""
+def _has_row_names(grid: Grid, start: int, names: Sequence[str]) -> bool:
+    """R's write.table starts each row with a name, quoted or numbered, that the header lacks."""
     if grid.separator is None:
         return False
     below = (row for row in grid.rows(0) if row[0] > start and trimmed(row[1]))
-    rows = list(islice(below, _ROWS_COMPARED))
+    rows, width = list(islice(below, _ROWS_COMPARED)), len(names)
     widths = [len(trimmed(cells)) for _, cells in rows]
     if max(widths, default=0) != width + 1 or any(len(cells) <= width for _, cells in rows):
         return False
     firsts = [cells[0] for _, cells in rows]
-    is_counted = len(rows) > 1 and firsts == [str(count + 1) for count in range(len(rows))]
+    numbers = [int(first) if _ROW_NUMBER.fullmatch(first) else 0 for first in firsts]
+    is_counted = numbers == list(range(1, len(rows) + 1))
+    # A subset keeps its rows' numbers. Trials and times rise too, if the last name is missing.
+    is_subset = all(a < b for a, b in pairwise([0, *numbers])) and not _RISING.search(
+        fold(names[0])
+    )
     lines = [grid.lines[number - 1] for number in (start, *(number for number, _ in rows))]
     is_quoted = all(line.startswith('"') for line in lines) and len(set(firsts)) == len(rows)
-    return is_quoted or (is_counted and grid.separator in " \t")
+    return is_quoted or ((is_counted or is_subset) and len(rows) > 1 and grid.separator in " \t")
 
 
 def locate(names: Sequence[str], column: str, name: str, required: bool = True) -> int | None:

@@ -68,7 +68,7 @@ def read_part(
         spread = wide.spread(layout.names, places, name)
         sources |= spread.places
         width = len(next(iter(spread.places.values())))
-        body = collect_rows(layout, name, list(chain(*sources.values())), width)
+        body = collect_rows(layout, name, list(chain(*sources.values())), width, bool(wide.rows_to))
         rows = melt(wide, spread, layout.names, body, places, name)
     for key, value in fields.items():
         _check_field(name, key, value, rows.cells.get(key, []), rows.lines)

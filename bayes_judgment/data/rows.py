@@ -30,8 +30,14 @@ class Body:
     set_aside: dict[str, list[int]]
 
 
-def collect_rows(layout: Layout, name: str, places: Sequence[int], trials_per_row: int = 1) -> Body:
-    """Read the cells at `places` from every row of a table."""
+def collect_rows(
+    layout: Layout,
+    name: str,
+    places: Sequence[int],
+    trials_per_row: int = 1,
+    keeps_headers: bool = False,
+) -> Body:
+    """Read the cells at `places` from every row, with `keeps_headers` from Qualtrics' own too."""
     width = len(layout.names)
     header = [fold(each) for each in layout.names]
     # A header that R wrote lacks the empty cell above its row names.
@@ -48,10 +54,11 @@ def collect_rows(layout: Layout, name: str, places: Sequence[int], trials_per_ro
         first = cell_text(cells[0]) if cells else ""
         if not first and not trimmed(cells):
             continue
-        if number in further_headers:
+        if number in further_headers and not keeps_headers:
             body.set_aside[FURTHER_HEADER].append(number)
             continue
-        if first.casefold() in starts or number == layout.start:  # noqa: SIM102
+        is_like_header = first.casefold() in starts and number not in further_headers
+        if is_like_header or number == layout.start:  # noqa: SIM102
             if [fold(cell) for cell in trimmed(cells)] in headers:
                 if number > layout.start:
                     body.set_aside["a repeat of the header"].append(number)

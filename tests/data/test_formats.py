@@ -82,13 +82,28 @@ def test_other_libraries_frames(convert):
     assert contents(convert(frame())) == contents(frozen(convert(frame()))) == EXPECTED
 
 
-@pytest.mark.parametrize("name", ["a.parquet", "a.rds"])
-def test_ordered_factors_keep_their_order(tmp_path, name):
+def test_ordered_factors_keep_their_order(tmp_path):
     dose = pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], ordered=True)
-    table = pd.DataFrame({"dose": dose})
-    table.to_parquet(tmp_path / "a.parquet")
-    rdata.write_rds(tmp_path / "a.rds", table)
-    assert list(read_table(tmp_path / name, ["dose"]).ranks("dose")) == [2, 0, 1]
+    pd.DataFrame({"dose": dose}).to_parquet(tmp_path / "a.parquet")
+    assert list(read_table(tmp_path / "a.parquet", ["dose"]).ranks("dose")) == [2, 0, 1]
+
+
+# A tibble as R's saveRDS(ascii = TRUE) writes it, with spaces for its line breaks.
+TIBBLE = """
+A 3 263681 197888 5 UTF-8 787 3 781 2 2 1 1026 1 262153 6 levels 16 2 262153 3 low 262153 4 high
+1026 1 262153 5 class 16 2 262153 7 ordered 262153 6 factor 254 782 2 19783 NA 1026 767 16 1 262153
+4 Date 254 526 2 -1 1 1026 1 262153 3 dim 13 2 2 1 1026 1 262153 13 scaled:center 14 1 2 254 1026 1
+262153 5 names 16 3 262153 4 dose 262153 3 day 262153 1 z 1026 1 262153 9 row.names 13 2 NA -2 1026
+767 16 3 262153 6 tbl_df 262153 3 tbl 262153 10 data.frame 254
+"""
+
+
+def test_a_tibble_with_a_factor_a_date_and_a_scaled_column(tmp_path):
+    path = written(tmp_path, "a.rds", "\n".join(TIBBLE.split()) + "\n")
+    table = read_table(path, ["dose", "day", "z"])
+    assert list(table.ranks("dose")) == [1, 0]
+    assert list(table.text("day")) == ["2024-03-01", ""]
+    assert list(table.numbers("z")) == [-1, 1]
 
 
 def test_statas_value_labels_name_the_codes(tmp_path):
@@ -142,9 +157,10 @@ def test_write_table_with_any_row_names(tmp_path, separator, names):
 
 
 def test_an_unnamed_last_column_is_not_taken_for_row_names(tmp_path):
-    rows = [[str(10 * n), *row[1:], "0.5"] for n, row in enumerate(ROWS)]
+    rows = [[str(10 * n + 5), *row] for n, row in enumerate(ROWS)]
+    assert contents(written(tmp_path, "a.txt", text(rows, separator="\t"))) == EXPECTED
     with pytest.raises(DataError, match="row 2: 6 cells for 5 columns.*row.names = FALSE"):
-        contents(written(tmp_path, "a.txt", text(rows, separator="\t")))
+        read_table(written(tmp_path, "a.txt", text(rows, ["onset", *HEADER[:4]], "\t")), ["x"])
 
 
 PREAMBLE = "Subject 10 in condition 2 of 4\nNoise: 0\nCATA=1\nOrder: 6 2 7 4 1 5\n"

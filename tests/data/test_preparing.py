@@ -1,6 +1,8 @@
 """Wide files, joined tables and derived factors give the trials of a table tidied by hand."""
 
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -372,3 +374,29 @@ def test_levels_give_the_contrasts_their_direction():
 @pytest.mark.parametrize("name", ["food", "ply75", "preamble"])
 def test_real_studies_from_their_raw_files(real_data, tmp_path, name):
     assert_same_trials(*STUDIES[name].models(real_data, tmp_path))
+
+
+def test_naming_qualtrics_header_rows_costs_no_participant(saved):
+    assert_tidy(judgments(saved(qualtrics(2)), wide=QUESTIONS | {"rows_to": ["", ""]}))
+
+
+def test_a_derived_factor_cannot_be_used_before_it_is_made():
+    derive = {"item": {"1": {"judgment": {"below": 50}}, "2": {}}}
+    with pytest.raises(bj.DataError, match="'item' is needed before `derive` has made it"):
+        judgments(BARE, derive=derive)
+
+
+@pytest.mark.filterwarnings("ignore::bayes_judgment.ConvergenceWarning")
+@pytest.mark.parametrize("kind", ["rulexj-bayes", "dbm-bayes", "idbm-bayes", "dbm-mle"])
+def test_a_column_of_people_may_have_the_name_of_any_result(kind):
+    usual = bj.load(Path(__file__).parents[1] / "saved_fits" / f"format1-{kind}.nc")
+    results, given = usual.participants(), usual.model.arguments
+    names = [name for name in results if name not in usual.model.trials.table]
+    people = pd.DataFrame(dict.fromkeys([given["participant"], *names], usual.model.trials.ids))
+    join = {"data": people, "on": given["participant"]}
+    fit = replace(usual, model=type(usual.model)(**given, join=join))
+    found = fit.participants()
+    for name in names:
+        assert list(found[name].astype(str)) == list(results["participant"])
+        assert found[f"fitted_{name}"].equals(results[name])
+    assert (fit.answer(), fit.notes()) == (usual.answer(), usual.notes())

@@ -26,6 +26,8 @@ def json_grid(content: bytes, name: str, has_lines: bool) -> Grid:
                 f"{name}, line {skipped + error.lineno}, character {error.colno}: this is not "
                 f"readable JSON ({error.msg}).{advice * (error.msg == 'Extra data')}"
             ) from None
+        except RecursionError:
+            raise DataError(f"{name} is not readable JSON: it is nested too deeply.") from None
         check_limit("rows", len(rows) + len(trials), name)
         if not all(isinstance(trial, dict) for trial in trials):
             raise DataError(f"{name} is JSON, but not a list with one object for each trial.")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bayes_judgment.data.errors import DataError
@@ -26,7 +27,11 @@ def r_grids(path: Path, name: str) -> list[Grid]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about classes such as a tibble's
             content = io.BytesIO(_unpacked(path, name))
-            found = rdata.read_rds(content, altrep_constructor_dict=_limited_sequences(name))
+            found = rdata.read_rds(
+                content,
+                altrep_constructor_dict=_limited_sequences(name),
+                constructor_dict=_classes(),
+            )
     except (DataError, PermissionError):
         raise
     except Exception as error:  # the parser reports damage with errors of many types
@@ -54,6 +59,23 @@ def _unpacked(path: Path, name: str) -> bytes:
     if content.startswith(tuple(_SIGNATURES)):
         raise DataError(f"{name} is compressed twice. Unpack it once.")
     return content
+
+
+def _classes() -> dict[Any, Any]:
+    """The library leaves dates as numbers, and fails on the one-column matrices of `scale()`."""
+    from rdata.conversion import DEFAULT_CLASS_MAP
+
+    def data_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> Any:
+        flat = {
+            name: np.ravel(values) if getattr(values, "shape", ())[1:] == (1,) else values
+            for name, values in columns.items()
+        }
+        return DEFAULT_CLASS_MAP["data.frame"](flat, attributes)
+
+    def date(days: Any, _: Mapping[str, Any]) -> Any:
+        return pd.to_datetime(pd.Series(days), unit="D").dt.strftime("%Y-%m-%d").array
+
+    return {**DEFAULT_CLASS_MAP, "data.frame": data_frame, "Date": date}
 
 
 def _limited_sequences(name: str) -> dict[bytes, Callable[[Any], Any]]:
