@@ -50,7 +50,11 @@ def excluded_by_columns(
             values = _one_number_each(table.take(present), column, everyone[present].to_numpy())
             people = values[within(rule, values.to_numpy(), column)].to_dict()
         else:
-            found = has_value(table, column, rule, column in as_list(participant), "exclude")
+            # True and False cannot be misspelt, so it is no mistake if everybody has the other.
+            if isinstance(rule, bool) and table.equals(column, not rule).any():
+                found = table.equals(column, rule)
+            else:
+                found = has_value(table, column, rule, column in as_list(participant), "exclude")
             people = dict.fromkeys(everyone[found & present], np.nan)
         rows = remaining & everyone.isin(people).to_numpy()
         remaining = remaining & ~rows

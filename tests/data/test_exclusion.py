@@ -62,6 +62,14 @@ def test_a_row_that_is_not_fitted_can_exclude_but_people_outside_the_selection_d
     assert model.trials.lost == ["slow"]
 
 
+@pytest.mark.parametrize("spell", [int, str])
+@pytest.mark.parametrize("quitters", [[], ["slow"]])
+def test_a_flag_may_exclude_nobody(spell, quitters):
+    data = SESSIONS.assign(finished=(~SESSIONS["id"].isin(quitters)).map(spell))
+    model = bj.DBM(data, exclude={"finished": False}, **COLUMNS)
+    assert list(model.excluded()["participant"]) == quitters
+
+
 def test_the_excluded_cannot_stop_a_fit():
     broken = [person("twice"), person("twice"), person("silent", missed=range(41))]
     exclude = {"accuracy": {"below": 0.5}, "missed": {"above": 0.5}, "id": "twice"}

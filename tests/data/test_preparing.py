@@ -11,11 +11,11 @@ import pyreadstat
 import pytest
 
 import bayes_judgment as bj
-from bayes_judgment.data import LIMITS
+from bayes_judgment.data import LIMITS, read_table, select_trials
 from bayes_judgment.studies.study_file import read_study
 from tests.categorization.helpers import COLUMNS, simulated
 from tests.judgment.helpers import CUES, build
-from tests.raw_studies import STUDIES, assert_same_trials
+from tests.raw_studies import STUDIES, assert_same_trials, stacked
 
 SIMULATION = bj.simulate_judgments(people=4, step=0.5, random_seed=1)
 ITEMS = SIMULATION.trials[[*CUES, "criterion"]].drop_duplicates().reset_index(drop=True)
@@ -400,3 +400,27 @@ def test_a_column_of_people_may_have_the_name_of_any_result(kind):
         assert list(found[name].astype(str)) == list(results["participant"])
         assert found[f"fitted_{name}"].equals(results[name])
     assert (fit.answer(), fit.notes()) == (usual.answer(), usual.notes())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "columns"),
+    [
+        ("four-categories/*.csv", ["subject", "trial", "x", "y", "cat", "resp"]),
+        ("lab-files/four-*.csv", ["subject", "trial", "x", "y", "cat", "resp"]),
+        (
+            "quadrants.csv",
+            ["participant_id", "trial_id", "x1_true", "x2_true", "cat_true", "response"],
+        ),
+    ],
+)
+def test_real_studies_of_four_categories_are_read_right(real_data, pattern, columns):
+    person, trial, *rest = columns
+    trials = select_trials(read_table(real_data / pattern, columns), person, trial)
+    tidy = stacked(real_data, pattern, dtype=str, keep_default_na=False)
+    tidy["person"] = pd.Index(trials.ids).get_indexer(tidy[person])
+    tidy = tidy.astype({trial: int}).sort_values(["person", trial])
+    assert list(trials.person) == list(tidy["person"])
+    for column in rest[:2]:
+        assert list(trials.table.numbers(column)) == list(map(float, tidy[column]))
+    for column in rest[2:]:
+        assert list(trials.table.labels(column, allow_blank=True)) == list(tidy[column])
