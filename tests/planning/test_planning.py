@@ -127,7 +127,7 @@ def test_resuming_tries_again_the_fits_that_raised_an_error(results, tmp_path, m
 
 
 def test_resuming_does_not_repeat_fits_that_would_fail_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(Plan, "_fit", lambda *_: SimpleNamespace(converged=False))
+    monkeypatch.setattr(Plan, "_fit", lambda *_: SimpleNamespace(method="mle", converged=False))
     planning.run(DESIGN, **SMALL, folder=tmp_path)
     monkeypatch.delattr(Plan, "replicate")
     failures = planning.run(DESIGN, **SMALL, folder=tmp_path).failures()

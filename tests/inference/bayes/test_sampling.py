@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pymc as pm
 import pytest
+from numba.core import ccallback
 from scipy import linalg, stats
 
 import bayes_judgment as bj
@@ -193,5 +194,5 @@ def test_any_model_can_be_sampled_and_one_compilation_serves_every_size(monkeypa
     assert first["posterior"]["gap"].dims == ("chain", "draw", "school")
     assert first["sample_stats"].attrs["converged"]
     assert bj.sample(model, random_seed=1)["posterior"].equals(first["posterior"])
-    monkeypatch.delattr(compiling, "cfunc")
+    monkeypatch.delattr(ccallback, "CFunc")
     assert bj.sample(schools(effects[:5]), random_seed=1)["posterior"].sizes["school"] == 5
