@@ -24,7 +24,7 @@ _EXAMPLE = '{"phase": {"learning": {"trial": {"at_most": 300}}, "test": {"trial"
 
 
 def source_columns(derive: Any, keys: Sequence[str]) -> list[str]:
-    """The `keys` of joins, and the columns that the factors are made from."""
+    """The `keys`, which no factor can supply, and the columns that the factors are made from."""
     if not isinstance(derive, Mapping) or not all(map(_are_levels, derive.values())):
         raise DataError(
             f"`derive` gives each level of a new factor its own rows, as in derive={_EXAMPLE}. "

@@ -39,7 +39,7 @@ def prepare_table(
     derive = reading.get("derive") or {}
     entries, optional = as_list(reading.get("join")), distinct_names(optional)
     keys = [key for entry in entries for key in keys_of(entry)]
-    needed = distinct_names([*needed, *source_columns(derive, keys)])
+    needed = distinct_names([*needed, *source_columns(derive, [*keys, *participant])])
     needed = [column for column in needed if column not in derive]
     optional = [column for column in optional if column not in derive]
     wide = None if reading.get("wide") is None else Wide.of(reading["wide"], participant)
