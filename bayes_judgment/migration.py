@@ -14,6 +14,8 @@ def migrated(saved: SavedFit) -> SavedFit:
     marked to be taken as they are. The mark is saved with them if the fit is saved again. They
     also keep their decimal marks, which are settled when a file is read.
     """
+    if saved.kind == "rulexj":  # a file that names no limit on the rule was fitted without one
+        saved = replace(saved, model_arguments={"rule_limit": None} | saved.model_arguments)
     if saved.format_version > 1:
         return saved
     arguments = {

@@ -26,6 +26,20 @@ def normal_cdf(z: Any) -> Any:
     return pm.math.erfc(-z / np.sqrt(2)) / 2 if _is_tensor(z) else special.ndtr(z)
 
 
+def normal_log_odds(z: Any) -> Any:
+    """The log-odds of Φ(z)."""
+    return np.log(normal_cdf(z)) - np.log(normal_cdf(-z))
+
+
+def probit_of_log_odds(log_odds: Any) -> Any:
+    """The inverse of `normal_log_odds`, to 10⁻⁵. PyTensor's own cannot be kept compiled on disk."""
+    z = log_odds / np.sqrt(2.5 + 0.42 * abs(log_odds))
+    for _ in range(2):  # Newton's method
+        slope = np.exp(-(z**2) / 2) / (np.sqrt(2 * np.pi) * normal_cdf(z) * normal_cdf(-z))
+        z = z - (normal_log_odds(z) - log_odds) / slope
+    return z
+
+
 def power(base: Any, exponent: Any) -> Any:
     """For bases from 0. A power and its gradient cost PyTensor six times as much as this."""
     if _is_tensor(base, exponent):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayes_judgment.data import DataError, Selection, Source, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
-from bayes_judgment.inference.columns import leading, named
+from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment import plots
 from bayes_judgment.judgment.analyses import behaviour, forecast, summaries
@@ -20,6 +20,7 @@ from bayes_judgment.judgment.analyses.precision import UNINFORMATIVE_ERROR, alph
 from bayes_judgment.judgment.analyses.predicting_fit import PredictingFit
 from bayes_judgment.judgment.array_math import Floats
 from bayes_judgment.judgment.classical.bounds import Bounds, resolve_bounds
+from bayes_judgment.judgment.evidence.classification import classify
 from bayes_judgment.judgment.parameters import Parameter
 from bayes_judgment.judgment.processes.blend import Blend
 from bayes_judgment.results.report.sections import Plot
@@ -81,12 +82,17 @@ class RulExJFit(PredictingFit):
         return summaries.anova(self._described.study, table, measure)
 
     def classification(self) -> pd.DataFrame:
-        """Each person as a "rule" or an "exemplar" user, by the probability that α exceeds 0.5."""
-        alpha = self._require_alpha()._draws.alpha
-        p_rule = (alpha > 0.5).mean(axis=0)
-        user = np.where(p_rule > 0.5, "rule", "exemplar")
-        columns = {"alpha": alpha.mean(axis=0), "classified_as": user, "p_rule": p_rule}
-        return self.flagged(leading(self._described.study.units).assign(**columns))
+        """Each person as "rule", "exemplar", "guessing" or "undecided", with the probabilities.
+
+        These rest on the person's own judgments alone, under normal noise and equal attention.
+        A module's users are those who use it alone or give it more than half the weight.
+        """
+        alpha = {"alpha": self._require_alpha()._usable("alpha").mean(axis=0)}
+        return self.flagged(beside(leading(self._described.study.units), alpha, self._classes))
+
+    @cached_property
+    def _classes(self) -> pd.DataFrame:
+        return classify(self._described.study, self._described.variant.s_max)
 
     def judgment_range(
         self,
@@ -255,4 +261,9 @@ class RulExJFit(PredictingFit):
 
     def _noise(self) -> Floats:
         """The best estimate of each unit's noise SD."""
-        return self._draws.sigma.mean(axis=0)
+        study, sigma = self._described.study, self._draws.sigma.mean(axis=0)
+        return (
+            sigma * study.trial_judgment.mean()
+            if self._described.variant.noise.is_relative
+            else sigma
+        )

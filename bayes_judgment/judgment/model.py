@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -34,6 +35,7 @@ from bayes_judgment.inference.columns import marked, named
 from bayes_judgment.judgment.analyses.performance import without_poor_judges
 from bayes_judgment.judgment.bayes.priors import model_priors
 from bayes_judgment.judgment.bayes.specification import Specification
+from bayes_judgment.judgment.choice.candidates import Candidates
 from bayes_judgment.judgment.data.checks import check_study, study_notes
 from bayes_judgment.judgment.data.exemplar_sources import (
     refuse_unmatched_exemplars,
@@ -42,17 +44,19 @@ from bayes_judgment.judgment.data.exemplar_sources import (
 )
 from bayes_judgment.judgment.data.reading import Roles, build_study
 from bayes_judgment.judgment.description import Description
+from bayes_judgment.judgment.distances import Metric
 from bayes_judgment.judgment.own_checks import check_expectation, sample_of_behaviour
 from bayes_judgment.judgment.processes.base import Process
 from bayes_judgment.judgment.variant import Variant
 from bayes_judgment.results.arguments import freezes_arguments, frozen
-from bayes_judgment.results.fit import Fit
 from bayes_judgment.results.model import Model
 from bayes_judgment.results.report.sections import Facts
 from bayes_judgment.runtime.garbage import collection_paused
 
 if TYPE_CHECKING:
     from bayes_judgment.judgment.bayes.results import BayesRulExJFit
+    from bayes_judgment.judgment.choice.least_squares import LeastSquaresProcessFit
+    from bayes_judgment.judgment.choice.results import BayesProcessFit
     from bayes_judgment.judgment.classical.results import LeastSquaresFit
 
 
@@ -79,12 +83,19 @@ class RulExJ(Model):
         levels: The order of a column's values: a worded cue's, lowest first, or a phase's.
         priors: Overrides of the priors that printing the model lists.
         s_max: The upper bound of s.
+        rule_limit: How far a blend's rule may lie from the mean judgment in `fit()`, in SDs of the
+            judgments. `inf` lifts the limit.
         process: "blend", "rule", "exemplar", "mixture" (each trial uses one module), or a
-            `Process` of your own.
+            `Process` of your own. With a list, which may also hold "mapping" and "guess", each
+            person uses one of them, and the formula `alpha` is that of their frequencies.
         attention: "equal", "free" (one share per cue) or "tied" (to the rule's weights).
-        noise: The family of the noise, such as "normal" or "student".
-        scale: The response scale's ends. Judgments there count as censored.
+        distance: "cityblock" or "euclidean".
+        cue_scale: "standard" gives each cue its own unit of distance, and "raw" one for all.
+        noise: The family of the noise: "normal", "student", "lognormal" or "truncated".
+        scale: The response scale's ends. Judgments there count as censored, unless the noise is
+            truncated.
         recall: Whether people may answer a trained exemplar with its criterion value.
+        retrieval: Whether they may answer any probe with the value of one similar exemplar.
         **reading: How to read and prepare the data: `columns`, `wide`, `join` and so on.
     """
 
@@ -119,16 +130,33 @@ class RulExJ(Model):
         levels: Mapping[str, Sequence[Any]] | None = None,
         priors: Mapping[str, Any] | None = None,
         s_max: float = 0.5,
-        process: str | Process = "blend",
+        rule_limit: float | None = 2.0,
+        process: str | Process | Sequence[str | Process] = "blend",
         attention: str = "equal",
+        distance: str = "cityblock",
+        cue_scale: str = "standard",
         noise: str = "normal",
         scale: tuple[float, float] | None = None,
         recall: bool = False,
+        retrieval: bool = False,
         **reading: Unpack[Reading],
     ) -> None:
-        self.variant = Variant.of(
-            len(as_list(cues)), process, noise, attention, scale, recall, s_max
+        self.candidates = (
+            Candidates.of(process, self.arguments) if isinstance(process, list) else None
         )
+        single: Any = "blend" if self.candidates else process
+        self.variant = Variant.of(
+            len(as_list(cues)),
+            single,
+            noise,
+            attention,
+            scale,
+            recall,
+            s_max,
+            rule_limit,
+            retrieval,
+        )
+        self._metric = Metric(distance, cue_scale)
         others = {"s": s, "weights": weights, "sigma": sigma}
         if not isinstance(formulas, Mapping | None):
             raise DataError('`formulas` must map parameters to formulas, as in {"base": "1"}.')
@@ -181,8 +209,8 @@ class RulExJ(Model):
         if (remaining := without_poor_judges(self.described)) is not self.trials:
             self._build(remaining, source, selection)
         check_study(self.study, self.variant, judgment)
-        if not self.variant.is_built_in:
-            check_expectation(self.variant.process, self.study)
+        for own in self._own_processes:
+            check_expectation(own, self.study)
         self.notes += study_notes(self.study)
         if priors is not None:
             self.priors_in_use()  # refuses a prior that cannot be used
@@ -196,7 +224,9 @@ class RulExJ(Model):
         refuse_coded_values(trials, roles.factors, measures, not_missing)
         if selection is not None:
             refuse_unmatched_exemplars(source, selection, trials, roles.judgment)
-        self.study, self.notes = build_study(trials, self.table, source, selection, roles)
+        study, self.notes = build_study(trials, self.table, source, selection, roles)
+        self.study = replace(study, metric=self._metric)
+        self._check_positive()
         if self.variant.scale is None:  # whatever lies on a stated scale is a judgment
             learned = [each.criterion for each in self.study.exemplar_sets]
             criteria = np.concatenate([self.study.trial_criterion, *learned])
@@ -212,6 +242,18 @@ class RulExJ(Model):
         names = column_names(exemplars, stimulus)
         return [self.roles.criterion, *(name for name in names if fold(name) not in taken)]
 
+    def _check_positive(self) -> None:
+        """Lognormal noise allows 0 only as the end of a scale: "under half a step"."""
+        if not self.variant.noise.is_relative:
+            return
+        table, ends = self.trials.table, self.variant.scale
+        allows_zero = ends is not None and ends[0] == 0 and self.study.step > 0
+        judgments = table.numbers(self.roles.judgment)
+        if (wrong := (judgments < 0) | (judgments == 0) & (not allows_zero)).any():
+            problem = "is not above 0, as lognormal noise needs. For rounded judgments, a `scale` "
+            problem += "that begins at 0 allows zeros."
+            table.refuse(int(wrong.argmax()), self.roles.judgment, problem)
+
     def _check_scale(self) -> None:
         if self.variant.scale is None:
             return
@@ -222,23 +264,38 @@ class RulExJ(Model):
             problem += " If it means no response, list it in `missing`."
             table.refuse(int(outside.argmax()), self.roles.judgment, problem)
 
+    @property
+    def _own_processes(self) -> list[Process]:
+        if self.candidates:
+            return list(self.candidates.own.values())
+        return [] if self.variant.is_built_in else [self.variant.process]
+
     def own_behaviour(self) -> dict[str, list[float]]:
-        process = self.variant.process
-        return {} if self.variant.is_built_in else sample_of_behaviour(process, self.study)
+        return {
+            f"{own.name}: {name}" if self.candidates else name: values
+            for own in self._own_processes
+            for name, values in sample_of_behaviour(own, self.study).items()
+        }
 
     @cached_property
     def specification(self) -> Specification:
         """All that the hierarchical model is built from."""
         return Specification(self.study, self.variant, self.priors_in_use())
 
-    def fit(self, *, random_seed: int | None = None, **options: Any) -> BayesRulExJFit:
+    def fit(
+        self, *, random_seed: int | None = None, **options: Any
+    ) -> BayesRulExJFit | BayesProcessFit:
         """Fit the hierarchical Bayesian model. Sampler options go on to `pm.sample`."""
         with collection_paused():
             from bayes_judgment.judgment.bayes.fitting import fit_bayes
-            from bayes_judgment.judgment.bayes.results import BayesRulExJFit
+            from bayes_judgment.judgment.choice.frequencies import fit_frequencies
 
-        results = fit_bayes(self.specification, random_seed=random_seed, **options)
-        fit = BayesRulExJFit(self, **results)
+        spec, options = self.specification, options | {"random_seed": random_seed}
+        if self.candidates:
+            results = fit_frequencies(spec, self.candidates, **options)
+        else:
+            results = fit_bayes(spec, **options)
+        fit = self.fit_class("bayes")(self, **results)
         fit.warn_unless_converged()
         return fit
 
@@ -250,10 +307,10 @@ class RulExJ(Model):
         sequential: bool = False,
         cores: int | None = None,
         progressbar: bool = True,
-    ) -> LeastSquaresFit:
+    ) -> LeastSquaresFit | LeastSquaresProcessFit:
         """Fit the rule, exemplar and RulEx-J models to each person by least squares.
 
-        A process of your own is fitted beside those three.
+        A process of your own is fitted beside those three. A list takes their place.
 
         Args:
             bounds: (low, high) for any of "alpha", "s", "w0", "w", "w_<cue>" and "sigma", or for
@@ -263,31 +320,37 @@ class RulExJ(Model):
             cores: The number of threads; by default one per core.
             progressbar: Whether to show progress.
         """
+        from bayes_judgment.judgment.choice.least_squares import fit_each
         from bayes_judgment.judgment.classical.estimation import estimate
-        from bayes_judgment.judgment.classical.results import LeastSquaresFit
 
         options = {"bounds": bounds, "weight_bounds": weight_bounds, "sequential": sequential}
         options = frozen(options)
-        estimates = estimate(self.study, self.variant, options, cores, progressbar)
-        return LeastSquaresFit(self, options, *estimates)
+        study, variant, fit_class = self.study, self.variant, self.fit_class("mle")
+        if self.candidates:
+            fitted = fit_each(study, variant, self.candidates, options, cores, progressbar)
+            return fit_class(self, options, *fitted)
+        return fit_class(self, options, *estimate(study, variant, options, cores, progressbar))
 
     @property
     def pymc_model(self) -> Any:
         """The generative PyMC model. Each call builds a new one, which you may change."""
         from bayes_judgment.judgment.bayes.pymc_model import generative_model
 
+        if self.candidates:
+            raise DataError("With a list of processes, take `pymc_model` from the fit.")
         return generative_model(self.specification)
 
-    @classmethod
-    def fit_class(cls, method: str) -> type[Fit]:
+    def fit_class(self, method: str) -> Any:
         """The class of this model's "bayes" or "mle" fits."""
         if method == "mle":
+            from bayes_judgment.judgment.choice.least_squares import LeastSquaresProcessFit
             from bayes_judgment.judgment.classical.results import LeastSquaresFit
 
-            return LeastSquaresFit
+            return LeastSquaresProcessFit if self.candidates else LeastSquaresFit
         from bayes_judgment.judgment.bayes.results import BayesRulExJFit
+        from bayes_judgment.judgment.choice.results import BayesProcessFit
 
-        return BayesRulExJFit
+        return BayesProcessFit if self.candidates else BayesRulExJFit
 
     def exemplars(self) -> pd.DataFrame:
         """The exemplars as they were read: one row per set and exemplar."""
@@ -313,9 +376,11 @@ class RulExJ(Model):
         sets = len(study.exemplar_sets)
         parts = [variant.process.name, f"{variant.noise_name} noise"]
         if variant.is_built_in:
-            parts[:1] = self.arguments["process"], f"{variant.attention} attention"
+            listed = self.candidates.names if self.candidates else [self.arguments["process"]]
+            parts[:1] = " or ".join(listed), f"{variant.attention} attention"
             parts += [f"s up to {variant.s_max:g}"] * (variant.attention != "tied")
-        parts += ["censored at {:g} and {:g}".format(*variant.scale)] if variant.scale else []
+        parts += [variant.scale_in_words] if variant.scale else []
+        parts += ["Euclidean distance"] * study.metric.is_euclidean
         facts: Facts = {
             "Cues": cues,
             "Probes": f"{len(study.probes):,} distinct",
@@ -324,10 +389,20 @@ class RulExJ(Model):
             "Judgments": f"{study.trial_judgment.min():g} to {study.trial_judgment.max():g}"
             + (f" in steps of {study.step:g}" if study.step else ""),
             "Formulas": {x.name: formulas[x.formula_among(formulas)] for x in variant.parameters},
-            "Variant": ", ".join(parts + ["direct recall"] * variant.recall),
+            "Variant": ", ".join(
+                parts + ["direct recall"] * variant.recall + ["retrieval"] * variant.retrieval
+            ),
             "Priors of fit()": self.priors_in_use().describe(),
         }
+        if self.candidates:
+            facts["Formulas"] = {"frequency": formulas["alpha"]}
+        elif variant.limits_rule:
+            facts["Priors on the rule"] = (
+                f"within about {variant.rule_limit:g} SDs of the mean judgment"
+            )
         return facts | ({"Notes": self.notes} if self.notes else {})
 
     def priors_in_use(self) -> Priors:
+        if self.candidates:
+            return self.candidates.priors(self.study.designs["alpha"], self.arguments["priors"])
         return model_priors(self.study, self.variant, self.arguments["priors"])

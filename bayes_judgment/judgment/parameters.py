@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -96,7 +96,10 @@ SIGMA = Parameter(
     intercept="Normal(-1, 1.5)",
     formula="sigma",
 )
+#: For noise that grows with the judgment.
+RELATIVE_SIGMA = replace(SIGMA, in_judgment_units=False)
 RECALL = Parameter("recall", range=(0, 1), formula="s")
+RETRIEVAL = Parameter("retrieval", range=(0, 1), formula="s")
 
 
 class ParameterValues(SimpleNamespace):

@@ -18,9 +18,9 @@ from bayes_judgment.data.codes import likely_codes
 from bayes_judgment.data.settings import check_numbers
 from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.judgment.array_math import Floats
-from bayes_judgment.judgment.distances import distance_units
+from bayes_judgment.judgment.distances import Metric, distance_units
 from bayes_judgment.judgment.model import RulExJ
-from bayes_judgment.judgment.noise import student
+from bayes_judgment.judgment.noise import least_expected, student
 from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.base import Process, Stimuli
 from bayes_judgment.judgment.tasks import Task, paper_task
@@ -77,6 +77,8 @@ def simulate_judgments(
     step: float | Literal["auto"] | None = "auto",
     process: str = "blend",
     attention: Any = "equal",
+    distance: str = "cityblock",
+    cue_scale: str = "standard",
     noise: str = "normal",
     nu: float | None = None,
     scale: tuple[float, float] | None = None,
@@ -102,7 +104,7 @@ def simulate_judgments(
             largest of 0.1, 0.01 and so on that gives that range 20 steps.
         process: "blend", "rule", "exemplar", or "mixture" (each trial uses one module).
         attention: "equal", "tied", or one value per cue (and row of the truth), scaled to mean 1.
-        noise: The noise family, as in `RulExJ`.
+        distance, cue_scale, noise: As in `RulExJ`. Lognormal `sigma` is 0.2 by default.
         nu: Makes the noise Student-t, with these degrees of freedom.
         scale: Judgments are clipped to this range.
     """
@@ -150,7 +152,8 @@ def simulate_judgments(
     true_alpha = _probit_normal(mean_alpha, shift, np.hypot(alpha_spread, within_spread), exact)
     mean_s, exact = _values("s", s, cells, s_max)
     true_s = s_max * _probit_normal(mean_s / s_max, s_spread * deviation(), s_spread, exact)
-    sigma = tasks[0].typical_noise() if sigma is None else sigma
+    if sigma is None:
+        sigma = 0.2 if variant.noise.is_relative else tasks[0].typical_noise()
     true_sigma, exact = _values("sigma", sigma, cells, np.inf)
     true_sigma = true_sigma * np.exp((not exact) * sigma_spread * deviation())
     rules = _rules(weights, cells, tasks, stimuli, weight_spread * deviation(len(cues) + 1))
@@ -162,13 +165,19 @@ def simulate_judgments(
     if variant.attention == "tied":
         truth.s = np.full(len(units), np.nan)
     truth.recall = _values("recall", recall, cells, 1.0)[0]
-    scatter = variant.noise.distribution if nu is None else partial(student, nu=float(nu))
+    least = least_expected(tasks[0].arrays()[2])
+    scatter = partial(variant.noise.around, floor=None, least=least, ends=variant.scale)
+    if nu is not None:
+        scatter = partial(student, nu=float(nu))
 
-    steps, parts = distance_units(stimuli), []
+    metric = Metric(distance, cue_scale)
+    steps, parts = distance_units(stimuli, metric), []
     for one in distinct_tasks:
         members = np.flatnonzero([t is one for t in tasks])
         probes, *learned = one.arrays()
-        shown = Stimuli.of(np.tile(probes, (repeats, 1)), learned[0], learned[1], steps)
+        shown = Stimuli.of(
+            np.tile(probes, (repeats, 1)), learned[0], learned[1], steps, metric.is_euclidean
+        )
         judgments = _judge(truth[members], shown, variant.process, scatter, rng)
         parts.append(_trial_rows(units, members, one, repeats, judgments))
     trials = pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)

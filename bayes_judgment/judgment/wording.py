@@ -12,15 +12,20 @@ def exemplars_in_words(study: Study, attention: str) -> str:
     learned = f"{count} exemplars" + (f" a person, in {sets} different sets" if sets > 1 else "")
     if attention == "tied":
         return (
-            f"The exemplar module held {learned}. Similarity was exp(-d) for the city-block "
-            "distance d, with each cue's difference weighted by the rule's absolute weight."
+            f"The exemplar module held {learned}. Similarity was exp(-d) for the "
+            f"{study.metric.words} distance d, with each cue's difference weighted by the rule's "
+            "absolute weight."
         )
     stimuli = study.distinct_stimuli
     counted = [level_step(column) is not None for column in stimuli.T]
     steps = ["the step between its levels"] * any(counted)
     if others := counted.count(False):
-        steps.append(f"its SD over the stimuli times √{others}" + " if continuous" * any(counted))
+        root = f" times √{others}" * (not study.metric.is_euclidean)
+        steps.append(f"its SD over the stimuli{root}" + " if continuous" * any(counted))
+    unit = f"a cue's unit was {', or '.join(steps)}"
+    if study.metric.cue_scale == "raw":
+        unit = f"the cues kept their own proportions, with {study.cue_unit[0]:.4g} as the unit"
     return (
-        f"The exemplar module held {learned}. Similarity was s to the power of the city-block "
-        f"distance, in which a cue's unit was {', or '.join(steps)}."
+        f"The exemplar module held {learned}. Similarity was s to the power of the "
+        f"{study.metric.words} distance, in which {unit}."
     )

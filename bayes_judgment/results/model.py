@@ -80,9 +80,8 @@ class Model(ABC):
     def priors_in_use(self) -> Priors:
         """The Bayesian fit's priors by name: the defaults, with the user's changes."""
 
-    @classmethod
     @abstractmethod
-    def fit_class(cls, method: str) -> type:
+    def fit_class(self, method: str) -> type:
         """The class of this model's fits, for the `Fit.method` that a saved file names."""
 
     def left_out(self) -> pd.DataFrame:

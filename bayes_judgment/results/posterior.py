@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.data import DataError, check_names
 from bayes_judgment.data.settings import check_level
 from bayes_judgment.inference.bayes.diagnostics import warn_unless_converged
+from bayes_judgment.inference.bayes.orders import Order
 from bayes_judgment.inference.columns import leading
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.results import methods
@@ -120,6 +122,67 @@ class BayesFit(Fit):
         larger than `bf10` by more than the draws can tell.
         """
         return self.flagged(terms_table(self.evidence))
+
+    def hypothesis(
+        self, order: str, parameter: str | None = None, *, factor: str | None = None
+    ) -> pd.DataFrame:
+        """Bayes factors for an order of a factor's levels, such as "low < mid < high" or "b > a".
+
+        `bf_any` is against any order, and `bf_others` against all other orders together. With
+        `bf_is_bound` too few draws lie on one side, and the evidence is stronger than shown.
+        `bf10` is against no effect of the factor, where `terms` has a Bayes factor for that.
+
+        Args:
+            order: Levels joined by `<` or by `>`. In "a, b < c", a and b may lie either way.
+            parameter: As `conditions` names it; by default the first one there.
+            factor: Needed only if several factors have these levels.
+        """
+        design, parameter, by_block = self._cell_draws(parameter)
+        stated, rows = Order.read(order, design, factor), []
+        self._check_exchangeable(len(design.factors[stated.factor]))
+        terms = self.evidence.query("kind == 'term'")
+        terms = terms[terms["label"] == stated.factor].set_index("parameter")
+        for block, draws in by_block.items():
+            row: dict[str, Any] = {"block": block} if block else {}
+            row |= {"parameter": parameter, "hypothesis": order} | stated.evidence(design, draws)
+            tested = [name for name in (block, parameter, "frequency") if name in terms.index]
+            bf10, is_bound = (
+                terms.loc[tested[0], ["bf10", "bf10_is_bound"]] if tested else (np.nan, False)
+            )
+            # An upper bound times a lower bound would say nothing.
+            is_below = row["bf_is_bound"] and row["bf_any"] < 1
+            row |= {"bf10": np.nan if is_below else bf10 * row["bf_any"]}
+            row |= {"bf10_is_bound": bool(is_bound and not is_below)}
+            if np.isnan(draws[:, design.cells[stated.factor].isin(sum(stated.groups, []))]).any():
+                row |= dict.fromkeys(["probability", "bf_any", "bf_others", "bf10"], np.nan)
+            rows.append(row)
+        return self.flagged(pd.DataFrame(rows))
+
+    def _cell_draws(self, parameter: str | None) -> tuple[Design, str, dict[str, np.ndarray]]:
+        """A parameter's design, its name, and its draws (draw, cell) by block, or else under ""."""
+        posterior = self.idata["posterior"]
+        means = posterior["frequency" if "frequency" in posterior else "outcome"]
+        names = means[str(means.dims[-2])].to_numpy().tolist()
+        parameter = parameter or names[0]
+        check_names([parameter], names, "parameter")
+        draws = np.concatenate(means.to_numpy())[..., names.index(parameter), :]
+        blocks = means["block"].to_numpy().tolist() if "block" in means.dims else [""]
+        by_block = draws.reshape(len(draws), len(blocks), -1).swapaxes(0, 1)
+        return self._main_design, parameter, dict(zip(blocks, by_block, strict=True))
+
+    @property
+    def _main_design(self) -> Design:
+        return self.model.design
+
+    def _check_exchangeable(self, levels: int) -> None:
+        for name, prior in self.model.priors_in_use().items():
+            if name.endswith(("difference", "effect")):
+                is_symmetric = abs(prior.quantile([0.1, 0.9]).sum()) < 1e-9
+                if not is_symmetric or (levels > 2 and prior.family != "Normal"):
+                    raise DataError(
+                        f"The prior {name!r}, {prior}, favours some orders of the levels. Fit with "
+                        "a Normal prior that is centred on 0 to test an order."
+                    )
 
     def pooled(self, name: str, group: str = "posterior") -> np.ndarray:
         """A variable with its chains joined, so that draws are the first axis."""

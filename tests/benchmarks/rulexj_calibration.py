@@ -36,7 +36,7 @@ def ranks(fixed, seed):
     trials[known.cues] = known.pattern_cues[known.trial_pattern]
     draw = judgment_batch(fixed, people, scores=False)
     trials["judgment"] = draw(*vars(people).values(), rng=rng)[0][0]
-    spec = replace(TEMPLATE, trials=trials).model().specification
+    spec = replace(TEMPLATE, trials=trials).model(rule_limit=None).specification
     vars(spec).update(scaling=fixed.scaling, perfect=fixed.perfect)
     options = SamplerOptions.of(random_seed=seed, **SAMPLING)
     run = sample_posterior(spec, options)
@@ -51,7 +51,7 @@ def ranks(fixed, seed):
 
 
 if __name__ == "__main__":
-    fixed = TEMPLATE.model().specification
+    fixed = TEMPLATE.model(rule_limit=None).specification
     table = pd.DataFrame(ranks(fixed, FIRST_SEED + i) for i in range(REPLICATIONS))
     print(f"Divergent transitions: {table['divergent'].mean():.3%}")
     print(f"Converged: {table['converged'].sum()}. The others are ranked too.")

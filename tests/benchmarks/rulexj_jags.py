@@ -115,7 +115,7 @@ def run_jags(spec, iterations, fixed_alpha=None, centred=True):
 
 
 def agreement():
-    model = study(2.0, SEED, people=5, repeats=2).model()
+    model = study(2.0, SEED, people=5, repeats=2).model(rule_limit=None)
     fit = model.fit(random_seed=SEED, draws=4000, max_draws=16_000, cores=1, predictive=False)
     spec = model.specification
     print(fit.diagnostics())
@@ -160,7 +160,10 @@ def compare(spec, ours, theirs, order):
 
 
 def speed():
-    models = {"paper": study(7.0, SEED).model(), "Seitz": bj.datasets.get("seitz2025").model()}
+    models = {
+        "paper": study(7.0, SEED).model(rule_limit=None),
+        "Seitz": bj.datasets.get("seitz2025").model(rule_limit=None),
+    }
     for name, model in models.items():
         model.fit(random_seed=0, draws=10, tune=10, predictive=False, cores=1)
         started, seeds = time.process_time(), range(SEED, SEED + OUR_FITS)

@@ -7,6 +7,7 @@ import sys
 import time
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 import bayes_judgment as bj
 
@@ -22,6 +23,8 @@ SMALL = bj.Task(
     SMALL.cues,
 )
 STUDENT = {"noise": "student"}
+TRUNCATED = {"noise": "truncated", "scale": (15, 75)}
+EUCLIDEAN = {"distance": "euclidean", "cue_scale": "raw"}
 # name: (how the data are simulated, how they are fitted)
 VARIANTS = {
     "rule": ({"process": "rule"}, {"process": "rule"}),
@@ -40,13 +43,30 @@ VARIANTS = {
         {"task": bj.continuous_task(10, 12, 80, FIRST_SEED), "nu": 3, "repeats": 1},
         STUDENT,
     ),
+    "lognormal": ({"noise": "lognormal", "sigma": 0.12}, {"noise": "lognormal"}),
+    "truncated": (TRUNCATED, TRUNCATED),
+    "retrieval": ({"sigma": 3.0}, {"retrieval": True}),
+    "euclidean": ({"task": bj.continuous_task(4, 12, 30, FIRST_SEED)} | EUCLIDEAN, EUCLIDEAN),
 }
+
+
+def add_retrieval(simulation, rng):
+    """Replace some judgments with the value of one exemplar, drawn by its similarity."""
+    trials, learned, truth = simulation.trials, simulation.exemplars, simulation.truth
+    truth["retrieval"] = rng.beta(3, 6, len(truth))
+    own = truth.set_index("participant").loc[trials["participant"]]
+    distance = cdist(trials[simulation.cues], learned[simulation.cues], "cityblock")
+    drawn = (np.log(own[["s"]].to_numpy()) * distance + rng.gumbel(size=distance.shape)).argmax(1)
+    retrieves = rng.random(len(trials)) < own["retrieval"].to_numpy()
+    trials.loc[retrieves, "judgment"] = learned["criterion"].to_numpy()[drawn][retrieves]
 
 
 def check(name, seed):
     simulated, fitted = VARIANTS[name]
     settings = {"people": PEOPLE, "repeats": 3, "sigma": 5.0, "random_seed": seed} | simulated
     simulation, started = bj.simulate_judgments(**settings), time.process_time()
+    if name == "retrieval":
+        add_retrieval(simulation, np.random.default_rng(seed))
     fit = simulation.model(**fitted).fit(random_seed=seed, predictive=False, cores=1)
     checks, people = fit.diagnostics(), fit.participants()
     print(

@@ -177,8 +177,6 @@ def test_the_mixing_check_rejects_blenders_and_not_switchers():
 class FourDraws(LeastSquaresFit):
     """A posterior with one draw at α = 0 and three at α = 1."""
 
-    classification = RulExJFit.classification
-
     def unit_parameters(self):
         point = super().unit_parameters()[[0, 0, 0, 0]]
         return point.replace(alpha=np.repeat([[0.0], [1], [1], [1]], 10, axis=1))
@@ -194,7 +192,6 @@ def test_draws_are_averaged_and_give_intervals(fit):
     rule = row["w0"] + DESIGN[CUES] @ row[[f"w_{cue}" for cue in CUES]].to_numpy(float)
     memory = (found["low"] + found["high"]) - rule
     assert found["prediction"].tolist() == pytest.approx(0.75 * rule + 0.25 * memory, abs=1e-2)
-    assert set(posterior.classification()["p_rule"]) == {0.75}
     assert posterior.score_judgments(rivals=[fit])["model"].nunique() == 4
     for table in (found, fit.score_judgments(rivals=[posterior]), fit.stability(posterior)):
         assert not table["converged"].any()

@@ -26,15 +26,36 @@ def linear_predictor(rows: Any, intercept: Any, effects: Any | None) -> Any:
 
 
 def people_around(
-    name: str, mean: Any, sd: Any, dims: tuple[str, ...], guess: Any = 0.0, precision: Any = 0.0
+    name: str,
+    mean: Any,
+    sd: Any,
+    dims: tuple[str, ...],
+    guess: Any = 0.0,
+    precision: Any = 0.0,
+    penalty: Any = None,
 ) -> Any:
     """A normal variable with a value for each person.
 
     `guess` and `precision` may sketch what each person's own data say, to start the sampler with.
+    A `penalty` is added to its log density and ignored by its draws. As a `Potential` it would make
+    PyMC warn against posterior predictive draws, on which it has no bearing.
     """
     shape = [len(pm.modelcontext(None).coords[dim]) for dim in dims]
     sketch = (np.broadcast_to(part, shape).astype(float) for part in (guess, precision))
-    return pm.Normal(name, mean, sd, dims=dims, default_transform=Centring(*sketch))
+    settings: dict[str, Any] = {"dims": dims, "default_transform": Centring(*sketch)}
+    if penalty is None:
+        return pm.Normal(name, mean, sd, **settings)
+    return pm.CustomDist(
+        name,
+        penalty / np.prod(shape),
+        mean,
+        sd,
+        logp=lambda value, share, *normal: share + pm.logp(pm.Normal.dist(*normal), value),
+        random=lambda _share, mean, sd, rng, size: rng.normal(mean, sd, size),
+        support_point=lambda variable, _size, _share, mean, _sd: mean + pt.zeros(shape),
+        class_name="PenalisedNormal",
+        **settings,
+    )
 
 
 @dataclass(frozen=True)
@@ -46,6 +67,7 @@ class Population:
     mean: Any  # for each unit: the formula's prediction
     shared: Any  # for each unit: what its person's within-person cells have in common, or 0
     sd: Any  # of units around `mean + shared`
+    stretch: Any = 1  # `mean` is x·b times this
 
     def at(self, rows: np.ndarray) -> Any:
         """The formula's prediction for any design rows."""
@@ -87,8 +109,8 @@ class Hierarchy:
             return stretch * linear_predictor(self.hold(rows[:, 1:]), intercept, effects)
 
         if within_sd is None:
-            return Population(intercept, effects, predicted(matrix), 0, sd)
+            return Population(intercept, effects, predicted(matrix), 0, sd, stretch)
         usual = predicted(pd.DataFrame(matrix).groupby(self.unit_person).mean().to_numpy())
         person = people_around(f"{name}_person", usual, sd, ("participant", *dims))
         shared = (person - usual)[self.hold(self.unit_person)]
-        return Population(intercept, effects, predicted(matrix), shared, within_sd)
+        return Population(intercept, effects, predicted(matrix), shared, within_sd, stretch)

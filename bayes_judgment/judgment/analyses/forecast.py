@@ -18,6 +18,7 @@ from bayes_judgment.judgment.description import Description
 from bayes_judgment.judgment.equations import blend
 from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.base import Process
+from bayes_judgment.judgment.processes.blend import exemplar_module
 
 _MOST_SIMILARITIES = 4_000_000  # held in memory at once
 
@@ -28,11 +29,14 @@ class Fitted(NamedTuple):
     values: ParameterValues  # shaped (draw, unit)
 
     def expected(self, unit: int, probes: Floats) -> Floats:
-        """The mean judgments, direct recall included, shaped (draw, probe)."""
+        """The mean judgments, recall and retrieval included, shaped (draw, probe)."""
         own, stimuli = self.values[:, unit], self.study.stimuli(unit, probes)
         judgment = np.broadcast_to(
             self.process.predict(stimuli, own), (len(own.sigma), len(probes))
         )
+        if hasattr(own, "retrieval") and not self.process.has("retrieval"):
+            remembered = exemplar_module(self.process).predict(stimuli, own)
+            judgment = blend(own.retrieval[:, None], remembered, judgment)
         if not hasattr(own, "recall"):
             return judgment
         trained = stimuli.trained_value

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
@@ -12,6 +13,7 @@ from bayes_judgment.inference.bayes import graphs, sampling
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.judgment.bayes import predictive
+from bayes_judgment.judgment.bayes.limits import alpha_without_limits
 from bayes_judgment.judgment.bayes.pymc_model import generative_model
 from bayes_judgment.judgment.bayes.reduced import reduced_model
 from bayes_judgment.judgment.bayes.scaling import only_perfect
@@ -42,9 +44,10 @@ def _evidence(spec: Specification, run: sampling.Run) -> pd.DataFrame:
         if each != WEIGHTS
         and (each.name == "alpha" or not only_perfect(spec.design(each), spec.perfect.either).any())
     }
-    if "perfect_difference" in run.values:
-        tests["alpha"][1].append("perfect_difference")
-    return design_evidence(run, tests)
+    evidence = design_evidence(run, tests)
+    if only_perfect(spec.study.designs["alpha"], spec.perfect.constant).any():
+        evidence[["bf10", "bf10_error", "bf10_is_bound"]] = np.nan, np.nan, False
+    return evidence
 
 
 def _prior_groups(spec: Specification, model: pm.Model, run: sampling.Run) -> dict[str, xr.Dataset]:
@@ -70,4 +73,6 @@ def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
         "evidence": _evidence(spec, run),
         "checks": run.diagnostics,
         "perfect": spec.perfect.labels,
+        "lifted": alpha_without_limits(spec, run.posterior, run.options),
+        "tests_mean_alone": True,
     }

@@ -54,7 +54,16 @@ class ProbeGrid:
             filled.append((learned.cues[places], learned.criterion[places], count.astype(float)))
         cues, criterion, count = (np.array(part)[sets] for part in zip(*filled, strict=True))
         return cls(
-            study, Stimuli(study.probes[probes], cues, criterion, count, study.cue_unit), column
+            study,
+            Stimuli(
+                study.probes[probes],
+                cues,
+                criterion,
+                count,
+                study.cue_unit,
+                study.metric.is_euclidean,
+            ),
+            column,
         )
 
     @property
@@ -82,3 +91,10 @@ class ProbeGrid:
         """Each trial's place in the flattened grid."""
         study = self.study
         return (study.pattern_unit * self.shape[1] + self.pattern_column)[study.trial_pattern]
+
+    @cached_property
+    def trial_criteria(self) -> np.ndarray:
+        """(trial, exemplar): the criterion values that each trial's judge has learned."""
+        exemplars = self.stimuli.criterion.shape[-1]
+        on_grid = np.broadcast_to(self.stimuli.criterion, (*self.shape, exemplars))
+        return on_grid.reshape(-1, exemplars)[self.trial_place]

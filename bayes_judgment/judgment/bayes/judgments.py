@@ -11,7 +11,9 @@ from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.graphs import Batch, Holder, as_constant, double_precision
 from bayes_judgment.judgment.bayes.observation import Observation, TrialTerms
 from bayes_judgment.judgment.bayes.specification import Specification
+from bayes_judgment.judgment.noise import least_expected
 from bayes_judgment.judgment.parameters import ParameterValues
+from bayes_judgment.judgment.processes.blend import exemplar_module
 
 
 class Judgments:
@@ -30,6 +32,7 @@ class Judgments:
             step=hold(study.step) if study.step else None,
             origin=values[counts.argmax()],
             ends=ends and (hold(ends[0]), hold(ends[1])),
+            least=hold(least_expected(study.trial_judgment)),
         )
 
     def alternatives(self, values: ParameterValues) -> list[tuple[Any, Any]]:
@@ -61,6 +64,16 @@ class Judgments:
         terms = TrialTerms(
             [(by_trial(p), by_trial(j)) for p, j in alternatives], values.sigma[unit]
         )
+        if spec.variant.retrieval:
+            similar = exemplar_module(spec.process).similarities(self.probe, values.for_probes())
+            similar = similar * self.probe.count
+            chances = (similar / similar.sum(axis=-1, keepdims=True)).reshape(
+                (-1, similar.shape[-1])
+            )
+            criteria = hold(spec.grid.trial_criteria[trials])
+            terms = terms._replace(
+                retrieval=values.retrieval[unit], chances=chances[place], criteria=criteria
+            )
         if not spec.variant.recall:
             return terms
         trained = study.pattern_trained[study.trial_pattern][trials]
@@ -74,18 +87,24 @@ class Judgments:
             *terms.flat(),
             dist=lambda *flat_and_size: observation.draw(terms.like(flat_and_size[:-1])),
             logp=lambda judgment, *flat: observation.log_likelihood(judgment, terms.like(flat)),
+            signature=",".join("(k)" if each.ndim == 2 else "()" for each in terms.flat()) + "->()",
             class_name="Judgment",
             observed=self._spec.study.trial_judgment,
             dims="observation",
         )
 
 
-def judgment_batch(spec: Specification, like: ParameterValues, scores: bool) -> Batch:
+def judgment_batch(
+    spec: Specification, like: ParameterValues, scores: bool, trials: Any = slice(None)
+) -> Batch:
     """From draws shaped as `like` to the judgments' log-likelihoods if `scores`, or to new ones."""
     with double_precision():
         inputs = {name: pt.tensor(shape=each.shape[1:]) for name, each in vars(like).items()}
         judgments = Judgments(spec, as_constant)
-        terms, observation = judgments.terms(ParameterValues(**inputs)), judgments.observation
-        observed = as_constant(spec.study.trial_judgment)
+        terms, observation = (
+            judgments.terms(ParameterValues(**inputs), trials),
+            judgments.observation,
+        )
+        observed = as_constant(spec.study.trial_judgment[trials])
         result = observation.log_likelihood(observed, terms) if scores else observation.draw(terms)
     return Batch(list(inputs.values()), [result], spec.grid.width)

@@ -7,9 +7,8 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from bayes_judgment.inference.bayes.graphs import Holder
-from bayes_judgment.inference.bayes.hierarchy import Hierarchy
-from bayes_judgment.judgment.array_math import normal_cdf
-from bayes_judgment.judgment.bayes.regressions import cell_averages
+from bayes_judgment.inference.bayes.hierarchy import Hierarchy, Population
+from bayes_judgment.judgment.array_math import normal_cdf, normal_log_odds, probit_of_log_odds
 from bayes_judgment.judgment.bayes.scaling import Perfect
 from bayes_judgment.judgment.bayes.specification import Specification
 
@@ -31,25 +30,34 @@ def with_perfect_values(spec: Specification, hold: Holder, name: str, u: Any, us
     """
     perfect, near_zero = spec.perfect, u**2 / (1 + u**2)
     if name == "sigma":
-        sigma = PERFECT_NOISE * hold(spec.scaling.floor) * abs(u)
+        unit = spec.scaling.centre if spec.variant.noise.is_relative else 1
+        sigma = PERFECT_NOISE * hold(spec.scaling.floor / unit) * abs(u)
         return pt.where(hold(perfect.either), sigma, usual)
     if name == "s":
-        return pt.where(hold(perfect.memory), spec.variant.s_max * near_zero, usual)
+        return pt.where(hold(perfect.memory), hold(spec.variant.s_max) * near_zero, usual)
     ordinary_or_exemplar = pt.where(hold(perfect.memory), near_zero, usual)
-    return pt.where(hold(perfect.rule), 1 / (1 + u**2), ordinary_or_exemplar)
+    return pt.where(hold(perfect.rule | perfect.constant), 1 / (1 + u**2), ordinary_or_exemplar)
 
 
-def mean_alpha_of_all(spec: Specification, hierarchy: Hierarchy, others: Any, alpha: Any) -> Any:
-    """Add a probit regression of who is perfect, and mix the classes' mean α with the `others`'."""
-    design, classes = spec.study.designs["alpha"], spec.perfect.classes
-    regression = hierarchy.population(
-        "perfect", design.matrix, "alpha_coefficient", ("perfect_by",)
-    )
-    sign = hierarchy.hold(np.column_stack(list(classes.values())).astype(float))
-    pm.Potential("who_is_perfect", (abs(sign) * pt.log(normal_cdf(sign * regression.mean))).sum())
-    share = normal_cdf(regression.at(design.grid))
-    # The rule's class is a share of all people, and the exemplars' a share of the rest.
-    for place, members in reversed(list(enumerate(classes.values()))):
-        theirs = cell_averages(design, members > 0) @ alpha
-        others = share[:, place] * theirs + (1 - share[:, place]) * others
-    return others
+def latent_mean_of_others(spec: Specification, hierarchy: Hierarchy, alpha: Population) -> Any:
+    """Add who is perfect. Returns the mean of probit(α) that this leaves for the other people.
+
+    α's formula gives the mean μ of everyone, so that its Bayes factors test nothing else. Perfect
+    rule users supply a part q of μ, and perfect exemplar users a part q' of 1 - μ. Their shares of
+    the population are thus μ·q and (1 - μ)·q', and a probit regression gives q and q'.
+    """
+    design, classes, hold = spec.study.designs["alpha"], spec.perfect.classes, hierarchy.hold
+    parts = hierarchy.population("perfect", design.matrix, "alpha_coefficient", ("perfect_by",))
+    overall = alpha.mean / alpha.stretch
+    log_odds, own_class, ordinary = normal_log_odds(overall), 0, 0
+    for name, side in {"rule": 1, "exemplar": -1}.items():
+        whole, left = normal_cdf(side * overall), 1
+        if name in classes:
+            part = parts.mean[:, list(classes).index(name)]
+            left = normal_cdf(-part)
+            own_class += hold(classes[name] * 1.0) * pt.log(whole * normal_cdf(part))
+            log_odds += side * pt.log(left)
+        ordinary += whole * left
+    is_ordinary = hold(1.0 - spec.perfect.either)
+    pm.Potential("who_is_perfect", (own_class + is_ordinary * pt.log(ordinary)).sum())
+    return alpha.stretch * probit_of_log_odds(log_odds)

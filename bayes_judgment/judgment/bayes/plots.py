@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 CAPTION = (
     "Left: how often each judgment was given, against the band that holds 95% of the data sets "
-    "simulated from the fit. Right: each condition's mean judgment of each probe, against the "
+    "simulated from the fit. Nobody gave a judgment in the grey areas. "
+    "Right: each condition's mean judgment of each probe, against the "
     "simulated means and their 95% interval. The model misfits a probe whose bar is off the line."
 )
 _MOST_BINS = 40
@@ -23,12 +24,16 @@ _MOST_DRAWS = 400
 _MOST_LEGEND_ENTRIES = 8
 
 
-def _bin_edges(study: Study) -> Floats:
-    low, high = np.quantile(study.trial_judgment, [0.001, 0.999], method="nearest")
+def _bin_edges(study: Study, predicted: Floats) -> Floats:
+    """They span the predictions too, which may be values that nobody could give."""
+    given = np.quantile(study.trial_judgment, [0.001, 0.999], method="nearest")
+    drawn = np.quantile(predicted, [0.002, 0.998], method="nearest")
+    low, high = min(given[0], drawn[0]), max(given[1], drawn[1])
     if not study.step:
         return np.linspace(low, high, _MOST_BINS + 1)
     # Whole steps per bin, or the counts would comb.
     width = study.step * max(1, np.ceil((high - low) / study.step / _MOST_BINS))
+    low = given[0] - width * np.ceil((given[0] - low) / width)  # a bin begins where the data do
     return np.arange(low - study.step / 2, high + width, width)
 
 
@@ -36,11 +41,15 @@ def predictive_check(study: Study, predicted: Floats) -> Figure:
     """`predicted` is shaped (draw, trial)."""
     predicted = predicted[:: -(-len(predicted) // _MOST_DRAWS)]
     figure, ((counts, means),) = new_figure(1, 2, size=(9, 3.8))
-    edges = _bin_edges(study)
+    edges = _bin_edges(study, predicted)
     simulated = [np.histogram(row, edges)[0] for row in predicted]
     low, high = np.quantile(simulated, [0.025, 0.975], axis=0)
     counts.stairs(high, edges, baseline=low, fill=True, color=colour(0), alpha=0.4, label="model")
     counts.stairs(np.histogram(study.trial_judgment, edges)[0], edges, color="black", label="data")
+    beyond = [(edges[0], study.trial_judgment.min()), (study.trial_judgment.max(), edges[-1])]
+    for start, stop in beyond:
+        if stop - start > study.step:
+            counts.axvspan(start, stop, color=GREY, alpha=0.15, linewidth=0, zorder=0)
     counts.set(xlabel="Judgment", ylabel="Count")
     counts.legend()
 

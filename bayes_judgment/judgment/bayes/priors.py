@@ -11,7 +11,7 @@ from bayes_judgment.judgment.parameters import Parameter
 from bayes_judgment.judgment.variant import Variant
 
 #: Not a person's parameter, but the share of people in each class of perfect responders.
-PERFECT = Parameter("perfect", meaning="probit(share of perfect responders)")
+PERFECT = Parameter("perfect", meaning="probit(perfect responders' share)")
 _POSITIVE = (0.0, math.inf)
 
 

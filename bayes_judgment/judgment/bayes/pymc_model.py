@@ -1,5 +1,6 @@
 """Hierarchical RulEx-J as a PyMC model: people's parameters, and the judgments that they give."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,7 +27,8 @@ def generative_model(spec: Specification, observed: bool = True) -> pm.Model:
         judgments = Judgments(spec, as_constant)
         people = People(spec, as_constant, judgments.probe)
         if people.weights:
-            people.set_weights(people.weights.sampled())
+            penalty = people.weights.penalty if observed and spec.variant.limits_rule else None
+            people.set_weights(people.weights.sampled(penalty))
         named = people.name_all()
         if observed:
             judgments.observe(named)
@@ -45,9 +47,6 @@ class People:
             if parameter != WEIGHTS:
                 self._add(parameter)
         self.weights = self._add_weights(probe) if spec.process.has("weights") else None
-        if spec.variant.has_perfect_classes and spec.perfect.classes:
-            others, alpha = self._means["alpha"], self.values.alpha
-            self._means["alpha"] = perfect.mean_alpha_of_all(spec, self._hierarchy, others, alpha)
 
     def _population(self, parameter: Parameter, dims: tuple[str, ...]) -> Population:
         matrix, formula = self._spec.design(parameter).matrix, self._spec.formula_name(parameter)
@@ -61,7 +60,10 @@ class People:
         spec, hold, name = self._spec, self._hold, parameter.name
         dims = tuple(parameter.latent_axis(spec.study.cues))
         population = self._population(parameter, dims)
-        mean, sd = population.mean + population.shared, population.sd
+        mean = population.mean
+        if name == "alpha" and spec.variant.has_perfect_classes and spec.perfect.classes:
+            mean = perfect.latent_mean_of_others(spec, self._hierarchy, population)
+        mean, sd = mean + population.shared, population.sd
         is_outside = perfect.outside_hierarchy(spec.perfect, name)
         sketch: Any = ()
         if is_outside.any():
@@ -71,12 +73,18 @@ class People:
             sketch = np.multiply(sketch, ~is_outside)
         latent = people_around(f"{name}_latent", mean, sd, (spec.unit_dim, *dims), *sketch)
 
-        units = hold(spec.scaling.centre), hold(spec.scaling.spread)
-        value = parameter.value(latent, *units)
+        value = self._value(parameter, latent)
         if is_outside.any():
             value = perfect.with_perfect_values(spec, hold, name, latent, value)
         setattr(self.values, name, value)
-        self._means[name] = parameter.value(population.at(spec.design(parameter).grid), *units)
+        self._means[name] = self._value(parameter, population.at(spec.design(parameter).grid))
+
+    def _value(self, parameter: Parameter, latent: Any) -> Any:
+        spec, hold = self._spec, self._hold
+        units = hold(spec.scaling.centre), hold(spec.scaling.spread)
+        if parameter.name == "s" and spec.variant.is_built_in:  # one compilation for any ceiling
+            return hold(spec.variant.s_max) * replace(parameter, range=(0, 1)).value(latent, *units)
+        return parameter.value(latent, *units)
 
     def _add_weights(self, probe: SimpleNamespace) -> Weights:
         process, alpha, remembered = self._spec.process, None, None

@@ -22,13 +22,18 @@ def reduced_model(spec: Specification) -> pm.Model:
         judgments = Judgments(spec, as_input)
         people = People(spec, as_input, judgments.probe)
         pm.Potential("likelihood", _log_likelihood(spec, people, judgments))
+        if people.weights and people.weights.penalty is not None:
+            # Also without a limit, where it is 0, so that one compilation serves both.
+            pm.Potential("plausible_rule", people.weights.penalty)
         people.name_all()
     return model
 
 
 def _log_likelihood(spec: Specification, people: People, judgments: Judgments) -> Any:
     variant, weights = spec.variant, people.weights
-    is_normal = variant.noise_name == "normal" and not (variant.scale or variant.recall)
+    is_normal = variant.noise_name == "normal" and not (
+        variant.scale or variant.recall or variant.retrieval
+    )
     is_linear = type(spec.process) in (Rule, Blend) and variant.attention == "equal"
     variance = people.values.sigma**2 + judgments.observation.floor**2
     if weights and is_normal and is_linear:

@@ -75,16 +75,18 @@ def only_perfect(design: Design, is_perfect: np.ndarray) -> np.ndarray:
 class Perfect:
     """The units that the rule, or the nearest exemplars, fit to within the recording step.
 
-    Inside the hierarchy they would inflate its spread until others' posteriors split in two.
+    Inside the hierarchy they would inflate its spread until others' posteriors split in two. So
+    would those who give a `constant` answer, which a flat rule fits though they use no cue.
     """
 
     rule: np.ndarray
     memory: np.ndarray
+    constant: np.ndarray
 
     @classmethod
     def of(cls, study: Study, variant: Variant, scaling: Scaling) -> Perfect:
         if not variant.is_built_in:
-            return cls(*np.zeros((2, len(study.units)), dtype=bool))
+            return cls(*np.zeros((3, len(study.units)), dtype=bool))
 
         def by_unit(values: np.ndarray) -> Floats:
             return np.bincount(study.pattern_unit, values)
@@ -109,30 +111,31 @@ class Perfect:
         # Which exemplar is nearest to a new probe depends on attention, where that is free.
         can_recall = {"equal": True, "free": only_trained, "tied": False}[variant.attention]
         can_recall &= ~(only_trained & variant.recall) & (variant.process.name != "rule")
+        can_recall &= not variant.retrieval
         off_memory = by_unit(study.pattern_count * (study.pattern_mean - nearest) ** 2)
         memory = fits(off_memory, 0, off_line[2]) & can_recall
-        rule = fits(off_line[0], ranks, off_line[1]) & (variant.process.name != "exemplar")
-        return cls(rule & ~memory, memory)
+        rule = fits(off_line[0], ranks, off_line[1])
+        trials = by_unit(study.pattern_count)
+        level = by_unit(study.pattern_count * study.pattern_mean) / trials
+        off_level = by_unit(
+            study.pattern_count * (study.pattern_mean - level[study.pattern_unit]) ** 2
+        )
+        never_varies = off_level + by_unit(study.pattern_ss) < (1e-6 * scaling.floor) ** 2
+        constant = fits(off_level, 1, off_line[1]) | never_varies & (trials > _MIN_SPARE_JUDGMENTS)
+        has_rule = ~memory & (variant.process.name != "exemplar")
+        return cls(rule & ~constant & has_rule, memory, constant & has_rule)
 
     @property
     def either(self) -> np.ndarray:
-        return self.rule | self.memory
+        return self.rule | self.memory | self.constant
 
     @property
     def labels(self) -> list[str]:
-        return [("", "rule", "exemplar")[code] for code in self.rule + 2 * self.memory]
-
-    @property
-    def alpha_sign(self) -> np.ndarray:
-        """1 where α piles up at 1, and -1 at 0."""
-        return self.rule.astype(np.int64) - self.memory
+        codes = self.rule + 2 * self.memory + 3 * self.constant
+        return [("", "rule", "exemplar", "constant")[code] for code in codes]
 
     @property
     def classes(self) -> dict[str, np.ndarray]:
-        """For each class with members: 1 for them, -1 for who could have been one, otherwise 0."""
-        sign = self.alpha_sign
-        signs = {
-            "rule": np.where(sign > 0, 1, -1),
-            "exemplar": np.select([sign < 0, sign == 0], [1, -1]),
-        }
-        return {name: members for name, members in signs.items() if (members > 0).any()}
+        """The members of each class that has any and counts in mean α."""
+        members = {"rule": self.rule, "exemplar": self.memory}
+        return {name: own for name, own in members.items() if own.any()}

@@ -46,6 +46,8 @@ class Specification:
     def features(self) -> Features:
         if not self.variant.is_built_in:
             check_on_grid(self.process, self.study, self.grid.stimuli, self.grid.pattern_column)
+        if self.variant.retrieval:  # which needs each exemplar's own similarity
+            return self.process.features(self.grid.stimuli)
         return self.process.features_to_sample_with(self.grid.stimuli)
 
     def formula_name(self, parameter: Parameter) -> str:

@@ -19,10 +19,13 @@ from bayes_judgment.judgment.bayes.perfect import PERFECT_WEIGHTS_SD
 from bayes_judgment.judgment.bayes.regressions import OwnRegressions, cell_averages, shares
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.equations import blend
+from bayes_judgment.judgment.processes.blend import Blend
 from bayes_judgment.judgment.processes.rule import WEIGHTS
 
 # Keeps the weights of someone whose α is all but 0 from being lost to rounding.
 _LEAST_SHARE = 1e-4
+#: Past `rule_limit`, the prior falls off as a normal with this SD, in SDs of the judgments.
+LIMIT_SOFTNESS = 0.25
 _integral: Any = NormalIntegral()
 
 
@@ -53,10 +56,22 @@ class Weights:
             slope = (slope - self._exemplar_slope) / (hold(average) @ alpha)[hold(cell)][:, None]
             over_all = (hold(shares(0 * cell, spec.perfect.either)) * alpha).sum()
         self.mean, self.sd = slope + population.shared / over_all, (population.sd / over_all)[None]
+        #: The log of the soft limit on a blend's rule, which the caller adds to the model.
+        self.penalty = self._limit(average) if type(spec.process) is Blend else None
         if spec.perfect.either.any():
             is_perfect = hold(spec.perfect.either)[:, None]
             self.mean = pt.where(is_perfect, self._pooled, self.mean)
             self.sd = pt.where(is_perfect, PERFECT_WEIGHTS_SD, self.sd)
+
+    def _limit(self, average: np.ndarray) -> Any:
+        """Keep each cell's rules near the judgments, so that α ≈ 0 cannot hide an enormous one."""
+        spec, hold = self._spec, self._hold
+        moments = self._own.gram / spec.grid.count.sum(axis=1)[:, None, None]
+        squares = self.mean * weighted_sum(hold(moments), self.mean[:, None])
+        squares += self.sd**2 * hold(moments.diagonal(axis1=1, axis2=2))
+        distance = pt.sqrt(hold(average) @ squares.sum(axis=1))
+        excess = pt.maximum(distance - hold(spec.variant.rule_limit), 0)
+        return -((excess / LIMIT_SOFTNESS) ** 2).sum() / 2
 
     def _subtract_exemplars(self, remembered: Any, average: np.ndarray) -> Any:
         """Take the exemplars' part out of the judgments. Returns its slope in each cell."""
@@ -87,14 +102,16 @@ class Weights:
         """The slopes that these weights give a person's judgments, α·w + (1 - α)·the exemplars'."""
         return self._stretch * weights + self._own_exemplar_slope
 
-    def sampled(self) -> Any:
+    def sampled(self, penalty: Any = None) -> Any:
         """Add the free variable `slopes`, and return the weights that follow from it.
 
         It is the same model as with free weights, whose ridge with α a sampler could not follow.
         """
         scale, dims = self._stretch, (self._spec.unit_dim, "weight")
         sketch = self._own.sketch_of_slopes() if self._spec.process.name != "exemplar" else ()
-        slopes = people_around("slopes", self.slopes(self.mean), scale * self.sd, dims, *sketch)
+        slopes = people_around(
+            "slopes", self.slopes(self.mean), scale * self.sd, dims, *sketch, penalty=penalty
+        )
         return (slopes - self._own_exemplar_slope) / scale
 
     def integrated(self, sigma: Any) -> tuple[Any, Any]:

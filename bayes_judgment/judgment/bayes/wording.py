@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import listing
@@ -15,6 +16,9 @@ from bayes_judgment.results.posterior import evidence_in_words
 _MOST_CELLS = 6
 _VAGUE_INTERVAL = 0.4
 _LITTLE_RULE = 0.15
+# When a limit is lifted: in mean α, and at an end of its interval.
+_DECISIVE_SHIFT, _DECISIVE_END_SHIFT = 0.1, 0.2
+_IMPLAUSIBLE_DISTANCE = 4.0
 CAPTIONS = {
     "effects": "Differences between population means, with 95% intervals. p_positive is the "
     "probability that a difference is above zero. bf10 is the Bayes factor for a difference; with "
@@ -22,14 +26,17 @@ CAPTIONS = {
     "conditions": "Population means with 95% intervals. Alpha is 1 for a pure rule and 0 for "
     "exemplars alone. Perfect responders count in alpha, but not in the others. Sigma is "
     "the median person's, and weights are posterior medians.",
+    "limits": "Mean alpha with the limit on the rule lifted, or with s up to 1, and how far that "
+    "moved it. The values are rough.",
     "terms": "Bayes factors against the model without that term. bf10_error is the relative Monte "
     "Carlo error.",
     "sensitivity": "The Bayes factors for alpha under narrower and wider priors on the effect.",
     "other_effects": "The other parameters' contrasts. The weights have no Bayes factor.",
     "stability": "The correlation of people's alpha between within-person cells.",
     "participants": "Posterior means (medians for the weights) and 95% intervals. Each estimate "
-    "borrows from the group, so do "
-    "not run further tests on these values.",
+    "borrows from the group, so do not run further tests on these values.",
+    "classification": "From each person's own judgments, under normal noise and equal attention. "
+    "Alpha is the hierarchical estimate.",
     "learning_screen": "The correlation of judgments with the criterion. Nobody was left out.",
 }
 OWN_CAPTIONS = {
@@ -47,6 +54,43 @@ _MEANING_OF_ALPHA = {
 
 def _estimate(row: pd.Series) -> str:
     return f"{row['mean']:.2f} (95% interval {row['low']:.2f} to {row['high']:.2f})"
+
+
+def deciding_limits(spec: Specification, fitted: pd.DataFrame, lifted: pd.DataFrame) -> list[str]:
+    """For each limit that moves mean α when it is lifted: the range that α could take."""
+    variant, design, found = spec.variant, spec.study.designs["alpha"], []
+    reasons = {
+        "rule_limit": "The limit on the rule, and not the data, decides alpha. The fit gains from "
+        "a rule with judgments far off the scale, so a blend of two plausible judgments may not "
+        "describe these people. Without the limit",
+        "s_max": f"The ceiling on s (s_max={variant.s_max:g}), and not the data, decides alpha. "
+        "With s_max=1",
+    }
+    for limit, rows in lifted.groupby("limit", sort=False):
+        other = rows.set_index("cell")
+        shift = (other["mean"] - fitted["mean"]).abs()
+        # Near 0 a small shift is a large factor, by which the weights then change.
+        is_halved = (limit == "rule_limit") & (other["mean"] < fitted["mean"] / 2) & (shift > 0.05)
+        ends = (other[["low", "high"]] - fitted[["low", "high"]]).abs().max(axis=1)
+        is_decided = (shift > _DECISIVE_SHIFT) | (ends > _DECISIVE_END_SHIFT) | is_halved
+        cells = shift[is_decided].nlargest(_MOST_CELLS).index
+        parts = [
+            f"from {fitted['mean'][cell]:.2f} to about {other['mean'][cell]:.2f}"
+            + f" for {design.cell_in_words(cell)}" * bool(design.factors)
+            + f", so it could lie anywhere from {min(fitted['low'][cell], other['low'][cell]):.2f} "
+            f"to {max(fitted['high'][cell], other['high'][cell]):.2f}"
+            for cell in sorted(cells)
+        ]
+        found += [f"{reasons[str(limit)]}, mean alpha moves {'; and '.join(parts)}."] * bool(parts)
+    return found
+
+
+def implausible_rule(distance: float) -> list[str]:
+    """For a fit with no limit on the rule, from how far its rules lie from the mean judgment."""
+    return [
+        f"The rule's own judgments lie {distance:.0f} SDs from the mean judgment, so alpha "
+        "understates what the rule does: see rule_share. Fit again with the default `rule_limit`."
+    ] * bool(distance > _IMPLAUSIBLE_DISTANCE)
 
 
 def answer(spec: Specification, tables: Mapping[str, pd.DataFrame]) -> list[str]:
@@ -90,7 +134,9 @@ def _about(
     return sentences
 
 
-def notes(spec: Specification, tables: Mapping[str, pd.DataFrame]) -> list[str]:
+def notes(
+    spec: Specification, tables: Mapping[str, pd.DataFrame], tests_mean_alone: bool
+) -> list[str]:
     """Perfect responders, and estimates that rest mostly on the priors."""
     people, found = tables["participants"], []
     modules = {"rule": "the rule", "exemplar": "the nearest exemplars"}
@@ -98,15 +144,31 @@ def notes(spec: Specification, tables: Mapping[str, pd.DataFrame]) -> list[str]:
         if len(members := people.loc[people["perfect"] == name, "participant"].unique()):
             found.append(
                 f"Fitted by {module} to within the recording step: {listing(members)}. "
-                "These perfect responders have their own priors, and count in mean alpha. "
-                "Alpha's Bayes factors also test whether their share differs."
+                "These perfect responders have their own priors, and count in mean alpha."
+                + " Alpha's Bayes factors also test whether their share differs."
+                * (not tests_mean_alone)
             )
+    if len(members := people.loc[people["perfect"] == "constant", "participant"].unique()):
+        found.append(
+            f"Always gave the same answer: {listing(members)}. They have no alpha, and count in "
+            "no group mean."
+        )
     if tables["conditions"]["mean"].isna().any():
         found.append(
             "A condition of perfect responders alone has no group means but that of alpha."
         )
     if not spec.variant.is_built_in:
         return found
+    if "classification" in tables:
+        guesses = (tables["classification"]["classified_as"] == "guessing") & (
+            people["perfect"] == ""
+        )
+        if guesses.any():
+            found.append(
+                f"Guessing describes {listing(people['participant'][guesses].unique())} better "
+                "than either module. Their alpha means nothing, but counts in the means: leave "
+                "them out, or compare processes with process=[...]."
+            )
     alpha = tables["conditions"].query("parameter == 'alpha'")
     if (widest := (alpha["high"] - alpha["low"]).max()) > _VAGUE_INTERVAL:
         found.append(
@@ -114,8 +176,13 @@ def notes(spec: Specification, tables: Mapping[str, pd.DataFrame]) -> list[str]:
             "prior pulls such a mean toward 0.5."
         )
     if spec.process.name == "rulexj" and alpha["mean"].min() < _LITTLE_RULE:
+        share = people["rule_share"].groupby(spec.study.designs["alpha"].unit_cell).median()
+        share = share[share.index.isin(np.flatnonzero(alpha["mean"] < _LITTLE_RULE))].max()
         found.append(
             "Where mean alpha is near 0 the rule hardly shows, so its weights mean little."
+            if not share >= _LITTLE_RULE
+            else f"Mean alpha is near 0, yet the rule gives {share:.0%} of the variation in the "
+            "median person's predictions there (rule_share)."
         )
     return found
 
@@ -124,10 +191,12 @@ def _priors_units(spec: Specification) -> str:
     if spec.variant.is_built_in:
         return "With cues and judgments standardised"
     names = " and ".join(x.name for x in spec.variant.parameters if x.in_judgment_units)
+    if not names:
+        return "In the data's units"
     return f"With {names} standardised as the judgments, and all else in the data's units"
 
 
-def methods(spec: Specification, perfect: Sequence[str]) -> str:
+def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool) -> str:
     """What was fitted, under which priors."""
     study, variant = spec.study, spec.variant
     parts = [f"noise was {variant.noise.words}"]
@@ -138,11 +207,23 @@ def methods(spec: Specification, perfect: Sequence[str]) -> str:
         attention = {"equal": "equal", "free": "free per cue", "tied": "tied to the rule's weights"}
         parts.append(f"attention was {attention[variant.attention]}")
         parts += [f"s lay below {variant.s_max:g}"] * (variant.attention != "tied")
-    if variant.scale:
+    if variant.noise.is_truncated:
+        parts.append(f"the noise was {variant.scale_in_words}")
+    elif variant.scale:
         parts.append("judgments at {:g} and {:g} counted as censored".format(*variant.scale))
     parts += ["trained exemplars could be recalled directly"] * variant.recall
-    if count := sum(map(bool, perfect)):
-        counted = ", counted in mean alpha" * variant.has_perfect_classes
+    retrieval = "any probe could get the value of one exemplar, drawn by its similarity"
+    parts += [retrieval] * variant.retrieval
+    if variant.limits_rule:
+        parts.append(
+            "a soft limit held the root-mean-square distance of each cell's rules from the mean "
+            f"judgment near or below {variant.rule_limit:g} SDs of the judgments"
+        )
+    if constant := perfect.count("constant"):
+        parts.append(f"the {constant} sets of constant answers counted in no group mean")
+    if count := sum(map(bool, perfect)) - constant:
+        counted = ", counted in mean alpha" + " as 1 or 0" * tests_mean_alone
+        counted *= variant.has_perfect_classes
         parts.append(f"the {count} perfect fits formed classes of their own{counted}")
     links = {"probit": "the probit scale", "log": "the log scale", "identity": "their own scale"}
     scales = [

@@ -23,7 +23,7 @@ from bayes_judgment.runtime.compiling import njit
 
 @njit(cache=True, nogil=True)
 def _rss(theta: Floats, problem: LinearProblem, memory: tuple) -> float:
-    differences, criterion, slopes, tied, rates, distance, exemplar, offset = memory
+    differences, criterion, slopes, tied, euclidean, rates, distance, exemplar, offset = memory
     cues = len(rates)
     shares = 0.0
     for i in range(cues):
@@ -37,8 +37,15 @@ def _rss(theta: Floats, problem: LinearProblem, memory: tuple) -> float:
         nearest = np.inf
         for j in range(len(criterion)):
             value = 0.0
-            for i in range(cues):
-                value += rates[i] * differences[p, j, i]
+            if euclidean:
+                for i in range(cues):
+                    value += (
+                        rates[i] * (rates[i] if tied else theta[cues]) * differences[p, j, i] ** 2
+                    )
+                value = math.sqrt(max(value, 0.0))
+            else:
+                for i in range(cues):
+                    value += rates[i] * differences[p, j, i]
             distance[j], nearest = value, min(nearest, value)
         total = weighted = 0.0
         for j in range(len(criterion)):
@@ -120,6 +127,7 @@ def fit_cue_attention(
     criterion: Floats,
     slopes: Floats,
     tied: bool,
+    euclidean: bool,
     box: Floats,
     candidates: Floats,
     neighbours: np.ndarray,
@@ -134,7 +142,7 @@ def fit_cue_attention(
     size, patterns, width = low.shape[1], len(x), candidates.shape[1]
     rates, distance = np.empty(differences.shape[2]), np.empty(len(criterion))
     exemplar, offset = np.empty(patterns), np.empty(patterns)
-    memory = (differences, criterion, slopes, tied, rates, distance, exemplar, offset)
+    memory = (differences, criterion, slopes, tied, euclidean, rates, distance, exemplar, offset)
     results = np.empty((len(y), size + width + 1))
     values, ranking = np.empty(len(candidates)), np.empty(len(candidates))
     for row in range(len(y)):

@@ -67,6 +67,7 @@ def _refuse_unsupported(variant: Variant, sequential: bool) -> None:
         "noise": variant.noise_name != "normal" and variant.noise_name,
         "scale": variant.scale,
         "recall": variant.recall,
+        "retrieval": variant.retrieval,
     }
     for name, value in unusual.items():
         if value:

@@ -11,11 +11,16 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.data import DataError, as_list, check_names
-from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.classical import ClassicalTests, p_in_words
 from bayes_judgment.inference.columns import beside, free_name, leading
+from bayes_judgment.judgment.analyses.folds import probe_folds, score_table
+from bayes_judgment.judgment.analyses.forecast import predictions, stack_models
+from bayes_judgment.judgment.analyses.rule_part import rule_shares
 from bayes_judgment.judgment.array_math import Floats
+from bayes_judgment.judgment.bayes.scaling import Scaling
 from bayes_judgment.judgment.classical import wording
-from bayes_judgment.judgment.classical.estimation import MODELS, parameter_counts
+from bayes_judgment.judgment.classical.criteria import compared, negative_log_likelihood
+from bayes_judgment.judgment.classical.estimation import MODELS, estimate, parameter_counts
 from bayes_judgment.judgment.fit import RulExJFit
 from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.base import Process
@@ -131,14 +136,14 @@ class LeastSquaresFit(RulExJFit):
         if unused:
             rows[rows.columns[rows.columns.str.match(unused)]] = np.nan
         rows.insert(rows.columns.get_loc("n"), "nll", self._nll[:, list(self._rows).index(model)])
+        if model == "rulexj" and isinstance(blend := self._process(model), Blend):
+            share = rule_shares(self._described.study, blend, self._parameters[model])
+            rows["rule_share"] = np.where(rows["alpha_identified"], share, np.nan)
         return self.flagged(beside(leading(self._described.study.units), rows))
 
     @cached_property
     def _nll(self) -> Floats:
-        n, rss, sigma = (self._by_model(column) for column in ("n", "rss", "sigma"))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            nll = n * np.log(2 * np.pi * sigma**2) / 2 + rss / (2 * sigma**2)
-        return np.where(sigma > 0, nll, -np.inf)
+        return negative_log_likelihood(*map(self._by_model, ("n", "rss", "sigma")))
 
     def models(self) -> pd.DataFrame:
         """The models of each person. AIC is the paper's n·ln(RSS / n) + 2k.
@@ -147,36 +152,50 @@ class LeastSquaresFit(RulExJFit):
         Their `best` model is the simplest one that fits perfectly.
         """
         n, k = self._by_model("n"), self._counts
-        deviance = 2 * self._nll - n * (1 + np.log(2 * np.pi))
-        perfect = np.isinf(deviance)
-        deviance[perfect] = np.nan
-        aic = deviance + 2 * k
-        weight = np.exp((aic.min(axis=1, keepdims=True) - aic) / 2)
-        ranking = np.where(perfect.any(axis=1, keepdims=True), np.where(perfect, k, np.inf), aic)
-        columns = {
-            "k": np.broadcast_to(k, n.shape),
-            "n": n.astype(int),
-            "rss": self._by_model("rss"),
-            "nll": self._nll,
-            "aic": aic,
-            "bic": deviance + k * np.log(n),
-            "weight": weight / weight.sum(axis=1, keepdims=True),
-            "best": ranking.argmin(axis=1)[:, None] == np.arange(len(k)),
-        }
+        columns = compared(k, n, self._by_model("rss"), self._nll)
         units = leading(self._described.study.units).iloc[np.repeat(range(len(n)), len(k))]
         flat = {name: values.ravel() for name, values in columns.items()}
         return self.flagged(beside(units, {"model": list(self._rows) * len(n)}, flat))
+
+    def cross_validate(
+        self, by: str = "probe", *, folds: int | None = None, cores: int | None = None
+    ) -> pd.DataFrame:
+        """Each person's `log_score` under each model, on probes that were left out.
+
+        The models are fitted again for each fold: one probe each for up to 16 probes, and otherwise
+        10 folds. The noise is normal, with the fitted σ and the variance of recording.
+        """
+        study, variant = self._described.study, self._described.variant
+        floor, counts = Scaling.of(study).floor, study.pattern_count
+        scores = {name: np.empty(len(counts)) for name in self._rows}
+        for rest, held in probe_folds(study, by, folds):
+            refit = LeastSquaresFit(
+                self.model, self.options, *estimate(rest, variant, self.options, cores, False)
+            )
+            units, probes = study.pattern_unit[held], study.pattern_cues[held]
+            for name, own in scores.items():
+                fitted = refit._fitted(name)
+                errors = study.pattern_mean[held] - predictions(fitted, units, probes)["prediction"]
+                rss = study.pattern_ss[held] + counts[held] * errors**2
+                sigma = np.hypot(fitted.values.sigma[0, units], floor)
+                own[held] = -negative_log_likelihood(counts[held], rss, sigma)
+        tables = {name: score_table(study, own) for name, own in scores.items()}
+        return self.flagged(stack_models(tables, study))
 
     def model_summary(self) -> pd.DataFrame:
         """Mean RSS, mean Akaike weight and share of best fits, by condition (Tables 2, 3, 6)."""
         measures = [free_name(name, self._user_columns) for name in ("rss", "weight", "best")]
         return self.by_condition(self.models(), *measures)
 
-    def classification(self) -> pd.DataFrame:
+    def classification(self, by: str = "aic") -> pd.DataFrame:
         """Each person as a "rule" or an "exemplar" user, by the lower AIC of those two models.
 
         A perfect exemplar fit counts as an exemplar user, as in section 4 of the paper.
+        `by="evidence"` classifies as a Bayesian fit does, with "guessing" and "undecided".
         """
+        check_names([by], ("aic", "evidence"), "way to classify")
+        if by == "evidence":
+            return super().classification()
         rule, exemplar = (2 * (self._nll + self._counts))[:, :2].T
         user = np.where(exemplar <= rule, "exemplar", "rule")
         columns = {"alpha": self._rows["rulexj"]["alpha"], "classified_as": user}
@@ -237,7 +256,22 @@ class LeastSquaresFit(RulExJFit):
     def answer(self) -> list[str]:
         """The result in words."""
         designs = {name: self._design(each) for name, each in self._main_columns.items()}
-        return wording.answer(designs, self._tables, self._described.variant.is_built_in)
+        confounds = self._confounds() if self._described.variant.is_built_in else None
+        return wording.answer(designs, self._tables, confounds)
+
+    def _confounds(self) -> dict[str, list[str]]:
+        """For each term of α's formula, which of the noise and s differ by it."""
+        study = self._described.study
+        design = study.designs["alpha"]
+        # Ranks, since s piles up at its bounds and the noise is skewed.
+        outcomes = {"noise": self._noise(), "s": self._usable("s")[0]}
+        found: dict[str, list[str]] = {term: [] for term in design.terms}
+        for name, values in outcomes.items() if found else ():
+            ranks = pd.Series(values).round(9).rank()
+            tests = ClassicalTests(design, study.units, ranks, study.units["participant"], name)
+            for test in tests.terms().query("p_value_gg < 0.05").itertuples():
+                found[test.term].append(f"{name} ({p_in_words(test.p_value_gg)})")
+        return found
 
     def captions(self) -> dict[str, str]:
         """How to read each table."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -12,7 +12,6 @@ from bayes_judgment.judgment.classical.bounds import Bounds
 from bayes_judgment.judgment.classical.cue_attention import fit_cue_attention
 from bayes_judgment.judgment.classical.equal_attention import fit_equal_attention, s_grid
 from bayes_judgment.judgment.data.study import Study
-from bayes_judgment.judgment.equations import beyond_nearest
 from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.exemplar import Exemplar
 
@@ -61,9 +60,11 @@ class Solver:
         self.x = np.column_stack([np.ones(len(probes)), (probes - bounds.origin) / self.span])
         self.box = np.column_stack([bounds.level - self.zero, bounds.w * self.span]) / self.reach
         self.criterion = (stimuli.criterion - self.zero) / self.reach
-        self.differences = Exemplar("tied").features(stimuli)["differences"]
+        self.differences = Exemplar("tied").features(replace(stimuli, is_euclidean=False))[
+            "differences"
+        ]
         self.steps = self.differences / study.cue_unit
-        excess = beyond_nearest(self.steps.sum(axis=2))
+        excess = Exemplar().features(stimuli)["distance"]
         self.distances, index = np.unique(excess.round(12), return_inverse=True)
         self.index = index.reshape(excess.shape)
         self.grid = s_grid(*bounds.s, self.distances[1] if len(self.distances) > 1 else 1.0)
@@ -144,6 +145,7 @@ class Solver:
             self.criterion,
             np.ascontiguousarray(self.x[:, 1:] * self.span / self.reach),
             True,
+            self.stimuli.is_euclidean,
             np.array([low, high, size]),
             candidates,
             neighbours,
@@ -180,6 +182,7 @@ class Solver:
             self.criterion,
             np.zeros((0, cues)),
             False,
+            self.stimuli.is_euclidean,
             box,
             candidates,
             neighbours,

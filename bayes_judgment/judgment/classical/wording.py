@@ -12,6 +12,7 @@ from bayes_judgment.inference.classical import p_in_words
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment.classical.bounds import Bounds
 from bayes_judgment.judgment.classical.own_process import REFINED, SCREENED
+from bayes_judgment.judgment.data.study import Study
 from bayes_judgment.judgment.description import Description
 from bayes_judgment.judgment.wording import exemplars_in_words
 
@@ -39,10 +40,15 @@ OWN_CAPTIONS = {
 
 
 def answer(
-    designs: Mapping[str, Design], tables: Mapping[str, pd.DataFrame], is_built_in: bool
+    designs: Mapping[str, Design],
+    tables: Mapping[str, pd.DataFrame],
+    confounds: Mapping[str, list[str]] | None,
 ) -> list[str]:
-    """The mean of each parameter in `designs`, and whether it differs between conditions."""
-    sentences = []
+    """The mean of each parameter in `designs`, and whether it differs between conditions.
+
+    `confounds` says what else differs by each term of α's formula. A user's process has None.
+    """
+    sentences, is_built_in = [], confounds is not None
     for name, design in designs.items():
         own = {
             key: rows[rows["parameter"] == name].reset_index(drop=True)
@@ -50,12 +56,16 @@ def answer(
             if key in ("conditions", "effects", "terms")
         }
         meaning = "Mean alpha, the rule's share of a judgment," if is_built_in else f"Mean {name}"
-        sentences += _about(name, meaning, design, own)
+        sentences += _about(name, meaning, design, own, confounds)
     return sentences
 
 
 def _about(
-    name: str, meaning: str, design: Design, tables: Mapping[str, pd.DataFrame]
+    name: str,
+    meaning: str,
+    design: Design,
+    tables: Mapping[str, pd.DataFrame],
+    confounds: Mapping[str, list[str]] | None,
 ) -> list[str]:
     conditions = tables["conditions"].dropna(subset="mean")
     if conditions.empty:
@@ -75,11 +85,12 @@ def _about(
         sentences = [f"{meaning} runs from {lowest:.2f} to {highest:.2f} across the conditions."]
     for _, term in tables.get("terms", pd.DataFrame()).iterrows():
         effects = tables["effects"]
-        sentences.append(_term_sentence(term, effects[effects["term"] == term["term"]]))
+        others = None if confounds is None else confounds[term["term"]]
+        sentences.append(_term_sentence(term, effects[effects["term"] == term["term"]], others))
     return sentences
 
 
-def _term_sentence(term: pd.Series, effects: pd.DataFrame) -> str:
+def _term_sentence(term: pd.Series, effects: pd.DataFrame, confounds: list[str] | None) -> str:
     if len(effects) == 1:
         effect = effects.iloc[0]
         p_value = effect["p_value"]
@@ -94,6 +105,17 @@ def _term_sentence(term: pd.Series, effects: pd.DataFrame) -> str:
         test += "" if np.isclose(p_value, term["p_value"], atol=0) else " (Greenhouse-Geisser)"
     if np.isnan(p_value):
         return f"The effect of {term['term']} cannot be tested: too few people, or no variation."
+    if confounds:
+        return (
+            f"The test of {term['term']} says nothing certain about alpha, because the conditions "
+            f"differ in their estimated {' and '.join(confounds)}, which biases least-squares "
+            f"alpha. Use fit(), which allows for that. For the estimates, {test}."
+        )
+    if confounds is not None and p_value < 0.05:  # a difference in s often goes undetected
+        return (
+            f"The estimates of alpha differ significantly by {term['term']} at the 5% level: "
+            f"{test}. A difference in noise or s alone can do that, so confirm it with fit()."
+        )
     verdict = "is significant" if p_value < 0.05 else "is not significant"
     return f"The effect of {term['term']} on {term['parameter']} {verdict} at the 5% level: {test}."
 
@@ -129,19 +151,26 @@ def _unidentified(described: Description, people: pd.DataFrame, of_all: str) -> 
     return found
 
 
+def _within(name: str, ends: tuple[float, float] | np.ndarray) -> str:
+    return f"{name} in [{ends[0]:.6g}, {ends[1]:.6g}]"
+
+
+def bounds_in_words(study: Study, bounds: Bounds, attention: str) -> str:
+    """Each parameter's range."""
+    limits = [_within("alpha", bounds.alpha)]
+    limits += [_within("s", bounds.s)] if attention != "tied" else []
+    level = "the rule's value at the cues' midpoints" if bounds.origin.any() else "the intercept"
+    limits.append(_within(level, bounds.level))
+    limits += [
+        _within(f"the weight of {c}", w) for c, w in zip(study.cues, bounds.w.T, strict=True)
+    ]
+    limits += [_within("the noise SD", bounds.sigma)] if bounds.sigma != (0, np.inf) else []
+    return ", ".join(limits)
+
+
 def methods(described: Description, bounds: Bounds, sequential: bool) -> str:
     """What was fitted, within which bounds, and how it was tested."""
     study, attention = described.study, described.variant.attention
-
-    def within(name: str, ends: tuple[float, float] | np.ndarray) -> str:
-        return f"{name} in [{ends[0]:.6g}, {ends[1]:.6g}]"
-
-    limits = [within("alpha", bounds.alpha)]
-    limits += [within("s", bounds.s)] if attention != "tied" else []
-    level = "the rule's value at the cues' midpoints" if bounds.origin.any() else "the intercept"
-    limits.append(within(level, bounds.level))
-    limits += [within(f"the weight of {c}", w) for c, w in zip(study.cues, bounds.w.T, strict=True)]
-    limits += [within("the noise SD", bounds.sigma)] if bounds.sigma != (0, np.inf) else []
     search = {
         "equal": "Attention was equal across cues. We searched s on a grid, refined every local "
         "minimum, and solved alpha and the weights exactly at each value.",
@@ -153,7 +182,7 @@ def methods(described: Description, bounds: Bounds, sequential: bool) -> str:
     cells = f" in each cell of {' and '.join(study.within)}" if study.within else ""
     main, own = described.variant.main_parameters, ""
     if not described.variant.is_built_in:
-        ranges = [within(x.name, bounds.given.get(x.name, x.range)) for x in main]
+        ranges = [_within(x.name, bounds.given.get(x.name, x.range)) for x in main]
         own = (
             f" We fitted {described.variant.process.words} likewise, with {', '.join(ranges)}, by "
             f"refining the best {REFINED} of {SCREENED:,} starting points."
@@ -166,7 +195,8 @@ def methods(described: Description, bounds: Bounds, sequential: bool) -> str:
     ) * bool(tested)
     return (
         "We fitted the rule, exemplar and RulEx-J models (Bröder, Gräf & Kieslich, 2017) by least "
-        f"squares to each of {len(study.ids)} participants{cells}, with {', '.join(limits)}. "
+        f"squares to each of {len(study.ids)} participants{cells}, with "
+        f"{bounds_in_words(study, bounds, attention)}. "
         f"{exemplars_in_words(study, attention)} {search}{order}{own} "
         f"Models were compared by AIC, n·ln(RSS / n) + 2k.{tests}"
     )

@@ -14,7 +14,7 @@ from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment.array_math import Floats
 from bayes_judgment.judgment.data.cues import CueCoding
 from bayes_judgment.judgment.data.exemplars import ExemplarSet
-from bayes_judgment.judgment.distances import distance_units
+from bayes_judgment.judgment.distances import Metric, distance_units
 from bayes_judgment.judgment.processes.base import Stimuli
 
 Ints = NDArray[np.int64]
@@ -73,6 +73,8 @@ class Study:
     trial_pattern: Ints
     trial_judgment: Floats
     trial_criterion: Floats  # NaN where the data give none
+    metric: Metric = Metric()
+    known_step: float | None = None  # for a part of a study: the whole one's `step`
 
     @property
     def cues(self) -> list[str]:
@@ -149,12 +151,12 @@ class Study:
     @cached_property
     def cue_unit(self) -> Floats:
         """Per cue, the difference that counts as one step of distance."""
-        return distance_units(self.distinct_stimuli)
+        return distance_units(self.distinct_stimuli, self.metric)
 
     @cached_property
     def step(self) -> float:
         """The step in which judgments were recorded, or 0 if they show none."""
-        return recording_step(self.trial_judgment)
+        return recording_step(self.trial_judgment) if self.known_step is None else self.known_step
 
     @cached_property
     def differing_stimuli(self) -> list[str]:
@@ -175,7 +177,9 @@ class Study:
         if probes is None:
             probes = self.pattern_cues[self.unit_offsets[unit] : self.unit_offsets[unit + 1]]
         learned = self.exemplar_sets[self.unit_set[unit]]
-        return Stimuli.of(probes, learned.cues, learned.criterion, self.cue_unit)
+        return Stimuli.of(
+            probes, learned.cues, learned.criterion, self.cue_unit, self.metric.is_euclidean
+        )
 
     def unit_name(self, unit: int) -> str:
         """A unit's name for messages."""

@@ -26,13 +26,19 @@ class Stimuli:
     criterion: np.ndarray  # (..., exemplar)
     count: np.ndarray  # (..., exemplar): 1 for an exemplar that was learned
     cue_unit: np.ndarray  # (cue): the difference that counts as one step of distance
+    is_euclidean: bool = False  # or else city-block
 
     @classmethod
     def of(
-        cls, probes: np.ndarray, exemplars: np.ndarray, criterion: np.ndarray, cue_unit: np.ndarray
+        cls,
+        probes: np.ndarray,
+        exemplars: np.ndarray,
+        criterion: np.ndarray,
+        cue_unit: np.ndarray,
+        is_euclidean: bool = False,
     ) -> "Stimuli":
         """Probes that all have the same exemplars."""
-        return cls(probes, exemplars, criterion, np.ones(len(criterion)), cue_unit)
+        return cls(probes, exemplars, criterion, np.ones(len(criterion)), cue_unit, is_euclidean)
 
     @property
     def trained_value(self) -> np.ndarray:

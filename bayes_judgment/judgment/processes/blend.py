@@ -30,6 +30,13 @@ class TwoModules(Process):
         return self.rule.features(stimuli) | self.exemplar.features_to_sample_with(stimuli)
 
 
+def exemplar_module(process: Process) -> Exemplar:
+    """Of a process that is or has one."""
+    module = process.exemplar if isinstance(process, TwoModules) else process
+    assert isinstance(module, Exemplar)
+    return module
+
+
 class Blend(TwoModules):
     name = "rulexj"
     words = "RulEx-J (Bröder, Gräf & Kieslich, 2017)"

@@ -60,13 +60,21 @@ class Exemplar(Process):
         self.parameters = {"equal": (s,), "free": (s, shares), "tied": (WEIGHTS,)}[self.attention]
 
     def expected(self, probe: Any, person: Any) -> Any:
+        return exemplar_judgment(self.similarities(probe, person), probe.criterion, probe.count)
+
+    def similarities(self, probe: Any, person: Any) -> Any:
+        """Of each exemplar, relative to the nearest."""
         if self.attention == "equal":
-            s, distance = person.s, probe.distance
+            return similarity(person.s, probe.distance)
+        is_tied = self.attention == "tied"
+        s, attention = (_TIED_S, abs(person.w)) if is_tied else (person.s, person.attention)
+        if hasattr(probe, "squares"):
+            attention = attention**2 if is_tied else attention
+            # The constant keeps the gradient finite where a probe is an exemplar.
+            distance = np.sqrt(weighted_sum(probe.squares, attention[..., None, :]) + 1e-24)
         else:
-            is_tied = self.attention == "tied"
-            s, attention = (_TIED_S, abs(person.w)) if is_tied else (person.s, person.attention)
-            distance = beyond_nearest(weighted_sum(probe.differences, attention[..., None, :]))
-        return exemplar_judgment(similarity(s, distance), probe.criterion, probe.count)
+            distance = weighted_sum(probe.differences, attention[..., None, :])
+        return similarity(s, beyond_nearest(distance))
 
     def features(self, stimuli: Stimuli) -> Features:
         # The weights that tied attention borrows are in the cues' own units.
@@ -76,9 +84,11 @@ class Exemplar(Process):
             for cue in range(len(unit))
         )
         learned = {"criterion": stimuli.criterion * stimuli.count, "count": stimuli.count}
+        power, name = (2, "squares") if stimuli.is_euclidean else (1, "differences")
         if self.attention == "equal":
-            return learned | {"distance": beyond_nearest(sum(by_cue))}
-        return learned | {"differences": np.stack(list(by_cue), axis=-1)}
+            distance = sum(each**power for each in by_cue) ** (1 / power)
+            return learned | {"distance": beyond_nearest(distance)}
+        return learned | {name: np.stack(list(by_cue), axis=-1) ** power}
 
     def features_to_sample_with(self, stimuli: Stimuli) -> Features:
         features = self.features(stimuli)

@@ -3,6 +3,8 @@
 Graphs are evaluated in NumPy here, since compiling each variant would take minutes.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pymc as pm
 import pytensor
@@ -14,6 +16,7 @@ import bayes_judgment as bj
 from bayes_judgment.inference.bayes import graphs
 from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.space import Space
+from bayes_judgment.judgment.array_math import probit_of_log_odds
 from bayes_judgment.judgment.bayes import predictive
 from bayes_judgment.judgment.bayes.judgments import judgment_batch
 from bayes_judgment.judgment.bayes.normal_integral import NormalIntegral
@@ -36,6 +39,12 @@ VARIANTS = {
     "tied": {"attention": "tied"},
     "exemplar, free": {"process": "exemplar", "attention": "free"},
     "exemplar, tied": {"process": "exemplar", "attention": "tied"},
+    "no limit": {"rule_limit": np.inf, "s_max": 1},
+    "lognormal": {"noise": "lognormal", "scale": ENDS},
+    "truncated": {"noise": "truncated", "scale": ENDS, "recall": True},
+    "retrieval": {"retrieval": True, "distance": "euclidean", "cue_scale": "raw"},
+    "euclidean, free": {"distance": "euclidean", "attention": "free", "process": "exemplar"},
+    "euclidean, tied": {"distance": "euclidean", "attention": "tied", "process": "exemplar"},
     "within": {"within": True},
     "own probes": {"own_probes": True},
     "own probes, free": {"own_probes": True, "attention": "free"},
@@ -45,12 +54,13 @@ VARIANTS = {
         "noise": "student",
         "scale": ENDS,
         "recall": True,
+        "retrieval": True,
         "attention": "free",
     },
 }
 
 
-INTEGRATED = ["blend", "rule", "within", "own probes"]
+INTEGRATED = ["blend", "no limit", "rule", "within", "own probes"]
 
 
 def small_study(within=False, own_probes=False, **options):
@@ -240,24 +250,56 @@ def test_perfect_responders_have_the_documented_priors():
     assert min(stats.kstest(*pair).pvalue for pair in pairs) > 0.001
 
 
-def test_who_is_perfect_follows_a_probit_regression():
+def test_alphas_formula_gives_the_mean_of_perfect_responders_and_the_others_together():
     model = generative_model(with_perfect_responders())
-    values = {"perfect_intercept": [[[0.2, -0.4]]], "perfect_difference": [[[[0.6], [0.0]]]]}
-    values = {name: np.array(each) for name, each in values.items()}
-    found = graphs.evaluate(model, {"who": model["who_is_perfect"]}, values)["who"].item()
-    rule, exemplar = special.ndtr([-0.1, 0.5]), special.ndtr(-0.4)
-    chance = np.prod(rule * (1 - rule) ** 3) * (exemplar * (1 - exemplar) ** 2) ** 2
-    assert found == pytest.approx(np.log(chance))
+    values = {"perfect_intercept": [0.2, -0.4], "perfect_difference": [[0.6], [0.0]]}
+    values |= {"alpha_intercept": 0.3, "alpha_difference": [0.8], "alpha_sd": 0.7}
+    values = {name: np.array([[each]]) for name, each in values.items()}
+    wanted = {"who": model["who_is_perfect"], "mean": model["alpha_mean"]}
+    wanted["latent"] = model["alpha_latent"].owner.inputs[-2]
+    found = {name: x[0, 0] for name, x in graphs.evaluate(model, wanted, values).items()}
+    mean = special.ndtr([-0.1, 0.7])
+    rule, exemplar = mean * special.ndtr([-0.1, 0.5]), (1 - mean) * special.ndtr(-0.4)
+    rest = 1 - rule - exemplar
+    assert found["who"] == pytest.approx(np.log(rule * exemplar * rest**2).sum())
+    others = special.ndtr(found["latent"][[2, 6]] / np.hypot(1, 0.7))
+    assert rule + rest * others == pytest.approx(mean)
+    assert found["mean"] == pytest.approx(mean)
+
+
+def test_the_probit_of_log_odds_equals_scipys():
+    z = np.linspace(-8, 8, 161)
+    log_odds = special.log_ndtr(z) - special.log_ndtr(-z)
+    assert probit_of_log_odds(log_odds) == pytest.approx(z, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["censored", "lognormal", "truncated", "everything"])
+def test_a_new_unit_shifts_every_log_likelihood_alike(name):
+    options = {key: value for key, value in VARIANTS[name].items() if key != "within"}
+    simulation = bj.simulate_judgments(people=2, scale=ENDS, recall=0.4, random_seed=1)
+    scores = []
+    for unit in (1, 0.01):
+        trials = simulation.trials.assign(judgment=unit * simulation.trials.judgment)
+        trials["criterion"] *= unit
+        exemplars = simulation.exemplars.assign(criterion=unit * simulation.exemplars.criterion)
+        changed = replace(simulation, trials=trials, exemplars=exemplars)
+        spec = changed.model(**options | {"scale": unit * np.array(ENDS)}).specification
+        model = generative_model(spec, observed=False)
+        one = people(spec, model, scattered(model, 1))
+        scores.append(judgment_batch(spec, one, scores=True)(*vars(one).values())[0])
+    assert scores[1] - scores[0] == pytest.approx(np.log(100))
 
 
 @pytest.mark.parametrize(
-    "name", ["blend", "mixture", "student", "censored", "recall", "everything"]
+    "name",
+    ["blend", "mixture", "student", "censored", "recall", "everything"]
+    + ["lognormal", "truncated", "retrieval"],
 )
 def test_predictive_draws_hit_each_judgment_as_often_as_the_likelihood_says(name):
     spec, count = small_study(**VARIANTS[name]), 20_000
     model = generative_model(spec)
     one = people(spec, model, scattered(model, 1))
-    one = one.replace(sigma=np.full_like(one.sigma, 8.0))
+    one = one.replace(sigma=np.full_like(one.sigma, 0.2 if name == "lognormal" else 8.0))
     draw = judgment_batch(spec, one, scores=False)
     simulated = draw(*vars(one[[0] * count]).values(), rng=np.random.default_rng(0))[0]
     chance = np.exp(judgment_batch(spec, one, scores=True)(*vars(one).values())[0][0])

@@ -1,0 +1,1 @@
+"""`process=[...]`: which of several processes each person uses."""
