@@ -108,10 +108,11 @@ class Weights:
         It is the same model as with free weights, whose ridge with α a sampler could not follow.
         """
         scale, dims = self._stretch, (self._spec.unit_dim, "weight")
-        sketch = self._own.sketch_of_slopes() if self._spec.process.name != "exemplar" else ()
-        slopes = people_around(
-            "slopes", self.slopes(self.mean), scale * self.sd, dims, *sketch, penalty=penalty
+        guess, precision = (
+            self._own.sketch_of_slopes() if self._spec.process.name != "exemplar" else (0.0, 0.0)
         )
+        mean, sd = self.slopes(self.mean), scale * self.sd
+        slopes = people_around("slopes", mean, sd, dims, guess, precision, penalty)
         return (slopes - self._own_exemplar_slope) / scale
 
     def integrated(self, sigma: Any) -> tuple[Any, Any]:
