@@ -190,7 +190,7 @@ def test_results_are_checked_against_the_ids(study, tmp_path, monkeypatch):
     # As if a later release read the same arguments differently.
     monkeypatch.setattr(
         "bayes_judgment.judgment.model.select_trials",
-        lambda table, *_: select_trials(table, "participant", drop={"participant": 3}),
+        lambda table, *_, **__: select_trials(table, "participant", drop={"participant": 3}),
     )
     with pytest.raises(bj.DataError, match="do not match .* '3', '1'"):
         bj.load(path)

@@ -63,3 +63,10 @@ def test_arviz_opens_a_bayesian_fit_directly(path):
     idata = az.from_netcdf(path)
     assert idata["posterior"].equals(bj.load(path).idata["posterior"])
     assert {"sample_stats", "posterior_predictive", "log_likelihood"} <= set(idata.children)
+
+
+def test_an_idbm_fit_of_the_first_release_describes_the_model_that_made_it():
+    fit = bj.load(SAVED[0].with_name("format1-idbm-bayes.nc"))
+    assert "noise" not in fit.trials()
+    for later in ("sharpen", "quarter", "nearest such rule", "centred", "exactly drawn"):
+        assert later not in fit.methods()

@@ -56,7 +56,12 @@ class CategorizationModel(Model):
     category_labels: list[str] | None
     priors: Mapping[str, Any] | None
 
-    def _prepare(self, formula: str, block: int | Sequence[str] | None = None) -> None:
+    def _prepare(
+        self,
+        formula: str,
+        block: int | Sequence[str] | None = None,
+        further_columns: Sequence[str] = (),
+    ) -> None:
         """Read and check the data, as the constructor's arguments say."""
         given = self.arguments
         self.dimensions = _checked_dimensions(given["dimensions"])
@@ -71,6 +76,7 @@ class CategorizationModel(Model):
         order = [given[name] for name in ("participant", "trial", "keep", "drop")]
         needed = [*self.dimensions, given["response"], *as_list(given["category"])]
         needed += [] if given["labels_by"] is None else [given["labels_by"]]
+        needed += further_columns
         table = self.read("data", [*trial_columns(*order), *needed, *factors, *block_columns])
         keys = None if given["labels"] is None else KeyMap.of(given["labels"], given["labels_by"])
         possible = [*keys.every_key, *as_list(given["missing"])] if keys else []

@@ -37,6 +37,11 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "A": {"marker": "o", "facecolors": "none", "edgecolors": colour(0)},
     "B": {"marker": "+", "color": colour(5)},
 }
+_LINES: dict[str, tuple[Any, float]] = {
+    "Bound": ("-", 1.3),
+    "on the first trial": (":", 0.9),
+    "on the last": ("--", 0.9),
+}
 _GRID = 240
 _FEW_STIMULI = 60
 _MOST_NAMED_ROWS = 80
@@ -51,6 +56,7 @@ class Panel(NamedTuple):
     strategy: Strategy
     parameters: np.ndarray
     scale: Scale
+    ends: Sequence[np.ndarray] = ()
 
 
 def strategy_colours(names: Sequence[str]) -> dict[str, str]:
@@ -68,9 +74,11 @@ def draw_decision_space(
     strategy: Strategy,
     parameters: np.ndarray,
     scale: Scale,
+    ends: Sequence[np.ndarray] = (),
 ) -> None:
     """The responses on these answered trials, and the line where P(A) is a half.
 
+    `ends` are a drifting bound's parameters on the first and the last of the trials.
     Where a stimulus is repeated, a marker's area is that response's share.
     One dimension is drawn against P(A). Of three or more, the two that the strategy uses (or the
     first two) are drawn, with the others at their means.
@@ -82,7 +90,7 @@ def draw_decision_space(
     grid = np.meshgrid(*np.linspace(low - margin, high + margin, _GRID).T[shown])
     probes = np.tile(stimuli.mean(axis=0), (grid[0].size, 1))
     probes[:, shown] = np.column_stack([each.ravel() for each in grid])
-    p_a = strategy.probability(parameters[None], strategy.view(probes, scale))[0]
+    chances = strategy.probability(np.array([parameters, *ends]), strategy.view(probes, scale))
 
     distinct, which = np.unique(stimuli[:, shown], axis=0, return_inverse=True)
     for (label, style), chosen in zip(_MARKERS.items(), (said_a, ~said_a), strict=True):
@@ -91,10 +99,12 @@ def draw_decision_space(
         height = points[:, 1] if len(shown) == 2 else np.full(len(points), label == "A")
         size = share * (60 if len(distinct) <= _FEW_STIMULI else 20)
         axes.scatter(points[:, 0], height, size, linewidths=0.9, label=f"Response {label}", **style)
-    if len(shown) == 1:
-        axes.plot(grid[0], p_a, color="black")
-    elif p_a.min() < 0.5 < p_a.max():
-        axes.contour(*grid, p_a.reshape(_GRID, _GRID), [0.5], colors="black", linewidths=1.3)
+    for p_a, (dashes, width) in zip(chances, _LINES.values(), strict=False):
+        if len(shown) == 1:
+            axes.plot(grid[0], p_a, color="black", linestyle=dashes, linewidth=width)
+        elif p_a.min() < 0.5 < p_a.max():
+            line: dict[str, Any] = {"colors": "black", "linestyles": dashes, "linewidths": width}
+            axes.contour(*grid, p_a.reshape(_GRID, _GRID), [0.5], **line)
     if len(shown) == 2:
         axes.set(xlim=(grid[0].min(), grid[0].max()), ylim=(grid[1].min(), grid[1].max()))
     labels = [*(literal(session.dimensions[each]) for each in shown), "P(A)"]
@@ -109,6 +119,17 @@ def _shown_dimensions(strategy: Strategy, parameters: np.ndarray, dimensions: in
     return [0, 1][:dimensions]
 
 
+def space_legend(axes: "Axes", panels: Sequence[Panel]) -> list[Any]:
+    """The legend's entries for the decision space in `axes`, and for any drifting bound."""
+    from matplotlib.lines import Line2D
+
+    lines = [
+        Line2D([], [], color="black", linestyle=dashes, linewidth=width, label=label)
+        for label, (dashes, width) in _LINES.items()
+    ]
+    return axes.get_legend_handles_labels()[0] + lines * any(len(each.ends) for each in panels)
+
+
 def decision_spaces(panels: Sequence[Panel]) -> "Figure":
     """A grid of decision spaces."""
     columns = min(len(panels), 4)
@@ -119,8 +140,10 @@ def decision_spaces(panels: Sequence[Panel]) -> "Figure":
         each.set_title(literal(title), fontsize="medium")
     for each in axes.flat[len(panels) :]:
         each.set_visible(False)
-    handles = axes[0, 0].get_legend_handles_labels()[0]
-    figure.legend(handles=handles, loc="outside upper center", ncols=2, frameon=False)
+    handles = space_legend(axes[0, 0], panels)
+    figure.legend(
+        handles=handles, loc="outside upper center", ncols=min(2 * columns, 5), frameon=False
+    )
     return figure
 
 

@@ -39,7 +39,8 @@ class Stage:
 
     ``parameters`` overrides the strategy's defaults, as in ``{"criterion": 40, "sigma": 5}``.
     ``lapse`` and ``categories`` override the study's. A number given as ``(low, high)`` is
-    drawn anew for each person.
+    drawn anew for each person. ``towards`` gives values that parameters, or ``"lapse"``, approach
+    gradually: the gap halves every ``half_time`` trials.
     """
 
     strategy: str | Strategy
@@ -47,6 +48,8 @@ class Stage:
     parameters: Mapping[str, Varying] = field(default_factory=dict)
     lapse: Varying | None = None
     categories: str | None = None
+    towards: Mapping[str, Varying] = field(default_factory=dict)
+    half_time: Varying = 50
 
 
 #: One sequence for everyone, or a function from a person's index and a generator to theirs.
@@ -84,7 +87,8 @@ def simulate_categorization(
 
     Returns:
         ``data`` with the columns participant, condition, trial, x, y, category and response,
-        and ``truth`` with each stage's strategy, first and last trial, lapse rate and bound.
+        and ``truth`` with each stage's strategy, first and last trial, and its initial lapse rate
+        and bound.
     """
     check_numbers(participants=participants, trials=trials, missed=missed)
     if participants < 1 or trials < 1:
@@ -130,7 +134,7 @@ def _session(
         rate = lapse if stage.lapse is None else _draw(stage.lapse, rng)
         _check_chance("lapse", rate)
         stimuli[span] = _stimuli(stage.categories or categories, is_a[span], rng)
-        p_a[span] = rate / 2 + (1 - rate) * strategy.probability(parameters[None], stimuli[span])[0]
+        p_a[span] = _chances_of_a(stage, strategy, np.append(parameters, rate), stimuli[span], rng)
         truth.append(
             {
                 "strategy": strategy.name,
@@ -145,6 +149,30 @@ def _session(
     response[rng.random(trials) < missed] = None
     session = {"trial": np.arange(1, trials + 1), "x": stimuli[:, 0], "y": stimuli[:, 1]}
     return session | {"category": np.where(is_a, "A", "B"), "response": response}, truth
+
+
+def _chances_of_a(
+    stage: Stage,
+    strategy: Strategy,
+    initial: np.ndarray,
+    stimuli: np.ndarray,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """On each trial of a stage that begins with these parameters and then this lapse rate."""
+    if not stage.towards:
+        lapse = initial[-1]
+        return lapse / 2 + (1 - lapse) * strategy.probability(initial[None, :-1], stimuli)[0]
+    names, final = [*strategy.parameters, "lapse"], initial.copy()
+    check_names(stage.towards, names, f"parameter of {strategy.name}")
+    for name, value in stage.towards.items():
+        final[names.index(name)] = _draw(value, rng)
+    _check_chance("lapse", final[-1])
+    if not (half_time := _draw(stage.half_time, rng)) > 0:
+        raise DataError(f"half_time is a number of trials above 0; got {half_time}.")
+    rows = final + np.outer(0.5 ** (np.arange(len(stimuli)) / half_time), initial - final)
+    pairs = zip(rows[:, None, :-1], stimuli[:, None], strict=True)
+    attentive = np.array([strategy.probability(*pair).item() for pair in pairs])
+    return rows[:, -1] / 2 + (1 - rows[:, -1]) * attentive
 
 
 def _stimuli(categories: str, is_a: np.ndarray, rng: np.random.Generator) -> np.ndarray:

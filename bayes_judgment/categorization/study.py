@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from bayes_judgment.categorization.sessions import Block, Session
 from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.inference.bayes.priors import Priors
@@ -18,6 +20,7 @@ class CategorizationStudy:
     strategies: list[Strategy]
     priors: Priors
     block_levels: dict[str, list[str]]  # of the block columns whose order the user stated
+    changes: tuple[np.ndarray, ...] = ()  # for each session, the places of any known changes
 
     @cached_property
     def participants(self) -> list[str]:

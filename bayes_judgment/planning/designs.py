@@ -157,7 +157,7 @@ class IDBMDesign(PlannedDesign):
     """
 
     kind = "idbm"
-    has_bayes_factor = False  # the fit's are about constant rates, and say little about a delay
+    has_bayes_factor = False  # the fit's are about rates of switching, and not about an outcome
     stages: Sequence[Any] = (
         Stage("biased_guess"),
         Stage("1dx", (60, 140)),

@@ -296,11 +296,16 @@ class NutsChain:
     """One chain of nutpie's sampler, whose draws do not depend on when it pauses.
 
     `density` has the `size` of a position, and the addresses of its `callback` and of its `data`.
-    `settings` are nutpie's.
+    `low_rank` adapts to correlations, and `settings` are nutpie's.
     """
 
     def __init__(
-        self, density: Any, start: Callable[[], np.ndarray], seed: int, **settings: Any
+        self,
+        density: Any,
+        start: Callable[[], np.ndarray],
+        seed: int,
+        low_rank: bool = False,
+        **settings: Any,
     ) -> None:
         core, size = _nutpie_core(), density.size
         lengths: dict[str, int] = {}  # of each dimension, which `new_variables` fills in
@@ -314,7 +319,9 @@ class NutsChain:
             lambda _seed: start(),
             None,
         )
-        self._settings = core.PyNutsSettings.Diag(seed)
+        self._settings = (core.PyNutsSettings.LowRank if low_rank else core.PyNutsSettings.Diag)(
+            seed
+        )
         self._settings.update(settings | {"num_chains": 1})
         self._sampler: Any = None
         self._whole_trace: Any = None

@@ -1,6 +1,7 @@
 """Iterative decision bound modeling (iDBM): each person's strategies, and when they changed."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -8,12 +9,14 @@ from bayes_judgment.categorization.bayes.priors import STRATEGY_SLOTS
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.strategies import Strategy, default_strategies
 from bayes_judgment.categorization.strategies.choice import StrategyChoice
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import Columns, Reading, Selection, Source
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
 from bayes_judgment.results.fit import Fit
 from bayes_judgment.runtime.garbage import collection_paused
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
+from bayes_judgment.switching.changes import change_columns, known_changes
 from bayes_judgment.switching.classical.search import SearchSettings
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ class IDBM(CategorizationModel):
         dimensions: The columns of stimulus values. The first is x and the second y.
         response: The column of responses.
         switching: A formula of what differs between people, such as ``"condition"``.
+        changes: Known events after which :meth:`fit` lets people switch at rates of their own:
+            the first trials of each, counted from 1, or a column whose value changes there.
         trial: The column, or columns, that order the trials. By default the row order does.
         levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
         labels: The two responses, A first, each as a key or a list of keys. Other keys then
@@ -64,6 +69,7 @@ class IDBM(CategorizationModel):
         dimensions: Columns,
         response: str,
         switching: str = "1",
+        changes: str | int | Sequence[str | int] | None = None,
         trial: Columns | None = None,
         levels: Mapping[str, Sequence[Any]] | None = None,
         labels: Sequence[Any] | Mapping[Any, Sequence[Any]] | None = None,
@@ -80,16 +86,21 @@ class IDBM(CategorizationModel):
         priors: Mapping[str, Any] | None = None,
         **reading: Unpack[Reading],
     ) -> None:
-        self._prepare(switching)
+        self._prepare(switching, further_columns=change_columns(changes))
+        self._changes = known_changes(changes, self.trials)
+
+    def study_for(self, method: str) -> CategorizationStudy:
+        return replace(super().study_for(method), changes=self._changes)
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesIDBMFit":
         """The hierarchical model, which sums over every number and position of switches.
 
         Args:
             random_seed: The same seed gives the same draws.
-            **options: ``allow_switches=False`` fits one strategy a person, for comparison.
-                ``nodes`` multiplies the integration nodes, and ``bins`` is the fewest bins for
-                switch points. The rest go to the sampler.
+            **options: ``drift=False`` keeps each bound and its noise fixed, as the paper assumes.
+                ``allow_switches=False`` fits one strategy a person. ``nodes`` multiplies the
+                integration nodes, and ``bins`` is the fewest bins for switch points. The rest go
+                to the sampler.
         """
         with collection_paused():
             from bayes_judgment.switching.bayes.fitting import fit_idbm

@@ -11,15 +11,13 @@ import pandas as pd
 from scipy import stats
 
 import bayes_judgment as bj
-from bayes_judgment.categorization.bayes.evidence import Evidence
-from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.bayes.predictive import prior_values, reported
-from bayes_judgment.categorization.bayes.responder import Responder
 from bayes_judgment.inference.bayes.graphs import pooled
-from bayes_judgment.switching.bayes.decoding import on_each_trial
 from bayes_judgment.switching.bayes.draws import RateFunction
-from bayes_judgment.switching.bayes.model import REPORTED, allowed_switches
-from bayes_judgment.switching.bayes.rates import simulate_histories
+from bayes_judgment.switching.bayes.earning import earned
+from bayes_judgment.switching.bayes.model import REPORTED
+from bayes_judgment.switching.bayes.newcomer import Newcomer
+from bayes_judgment.switching.bayes.structure import Structure
 from tests.benchmarks.idbm_bayes_recovery import COLUMNS, QUIET
 
 PEOPLE, TRIALS, BINS = 8, 80, 10
@@ -27,32 +25,38 @@ SETTINGS = COLUMNS | {
     "switching": "condition",
     "labels": ["A", "B"],
     "strategies": ["biased_guess", "1dx", "glc"],
-    "priors": {"switch_log_odds": "Normal(-5, 1)"},  # about two switches in so short a session
+    "priors": {"switch_log_odds": "Normal(-5.5, 1)"},  # about two switches in so short a session
 }
 SHORT = {"chains": 2, "tune": 150, "draws": 200, "cores": 1}
 
 
-def replicate(template, study, rates, seed):
+def replicate(template, structure, rates, seed):
     rng = np.random.default_rng(seed)
     values = {name: each[:, :1] for name, each in prior_values(rates.model, rng).items()}
-    responses, switches = [], []
+    responses, histories = [], []
     for person in range(PEOPLE):
-        segments = simulate_histories(
-            rates.of_person(pooled(values), person), np.array([TRIALS]), rng
-        )
-        newcomer = Responder.from_prior(Evidence(Observer.of(study, person), rng))
-        responses.append(
-            newcomer.follow(segments.strategy, on_each_trial(segments, np.array([0])), rng)
-        )
-        switches.append(len(segments.start) - 1)
+        period = structure.periods.of_trials[person]
+        newcomer = Newcomer.like(structure.evidence(person, rng), period)
+        segments, node = newcomer.histories(rates.of_person(pooled(values), person), rng)
+        responses.append(newcomer.responses(segments, node, rng))
+        histories.append((newcomer.rows, segments, node))
     data = template.assign(response=np.where(np.concatenate(responses, axis=None), "A", "B"))
     fit = bj.IDBM(data, **SETTINGS).fit(random_seed=seed, **SHORT, **QUIET)
 
     truth = {name: v[0, 0].values for name, v in reported(rates.model, values, REPORTED).items()}
-    truth["switches"] = np.array(switches)
+    evidence, (rows, segments, node) = Structure(fit.study).evidence(0, rng), histories[0]
+    guessed = segments.strategy == 0  # its own nodes follow those that renaming draws from
+    node = node + guessed * len(evidence.rows[0])
+    rows = [np.vstack([evidence.rows[0], rows[0]]), *rows[1:]]
+    reported_history, _ = earned(evidence, rows, segments, node)
+    truth["switches"] = np.array([len(reported_history.start) - 1])
     places = {
         "rate_effect": (0,),
         "destination_effect": (2, 0),
+        "timing_effect": (2, 0),
+        "time_course": (0, 1),
+        "drift_log_odds": (0,),
+        "speed_effect": (0,),
         "first_effect": (0, 0),
         "person_spread": (),
         "switch_log_odds": (4,),
@@ -73,10 +77,10 @@ def main(replications=200):
     template, _ = bj.simulate_categorization(
         plans, participants=PEOPLE // 2, trials=TRIALS, random_seed=0
     )
-    study = bj.IDBM(template, **SETTINGS).study_for("bayes")
-    rates = RateFunction(study, allowed_switches(study, allow_switches=True))
-    seeds = range(9000, 9000 + int(replications))
-    ranks = pd.DataFrame([replicate(template, study, rates, seed) for seed in seeds])
+    structure = Structure(bj.IDBM(template, **SETTINGS).study_for("bayes"))
+    rates = RateFunction(structure)
+    seeds = range(19000, 19000 + int(replications))
+    ranks = pd.DataFrame([replicate(template, structure, rates, seed) for seed in seeds])
     for name, own in ranks.items():
         counts = np.bincount(own * BINS // 100, minlength=BINS)
         inside = own.between(5, 94).mean()

@@ -2,6 +2,7 @@
 
 python -m tests.benchmarks.idbm_bayes_edmunds speed      process start to table, default settings
 python -m tests.benchmarks.idbm_bayes_edmunds accuracy   beside 8 times the nodes, and no bins
+python -m tests.benchmarks.idbm_bayes_edmunds predict    the elpd by person, beside PsyTrack's
 """
 
 import resource
@@ -39,52 +40,49 @@ def default_group():
     from bayes_judgment.inference.bayes.options import SamplerOptions
     from bayes_judgment.inference.bayes.sampling import pilot
     from bayes_judgment.switching.bayes.group import FEWEST_BINS, GroupEvidence
-    from bayes_judgment.switching.bayes.model import allowed_switches
+    from bayes_judgment.switching.bayes.structure import Structure
 
     study = bj.datasets.get("edmunds2019").model().study_for("bayes")
-    options = SamplerOptions(random_seed=2, progressbar=False, cores=1, draws=600)
-    group = GroupEvidence(study, allowed_switches(study, allow_switches=True), options)
+    options = SamplerOptions(2, draws=600, tune=200, cores=1, progressbar=False, low_rank=True)
+    group = GroupEvidence(Structure(study), options)
     group.settle(lambda model: pilot(model, options), FEWEST_BINS)
     return group
 
 
 def nodes(group):
-    from bayes_judgment.categorization.bayes.evidence import Evidence
     from bayes_judgment.switching.bayes.integration import integrate
+    from bayes_judgment.switching.bayes.recursion import forward_pass
 
     centre = {name: each.mean(axis=0, keepdims=True) for name, each in group.rough.items()}
     gaps = []
     for index, person in enumerate(group.people):
         rates = group.rates.of_person(centre, index).at(0)
-        dense = Evidence(person.evidence.observer, np.random.default_rng(index), density=8)
-        ours, theirs = (integrate(e, rates)[1].log_likelihood for e in (person.evidence, dense))
-        gaps.append(ours - theirs)
-    print(f"Log evidence less dense: SD {np.std(gaps):.3f}, most {np.abs(gaps).max():.3f}")
+        dense = group.structure.evidence(index, np.random.default_rng(index), density=8)
+        theirs = forward_pass(integrate(dense, person.period, rates)[0].under(rates)).log_likelihood
+        gaps.append(person.log_likelihood(rates) - theirs)
+    errors = f"mean {np.mean(gaps):.3f}, SD {np.std(gaps):.3f}, most {np.abs(gaps).max():.3f}"
+    print("Log evidence less dense:", errors, flush=True)
 
 
 def binning(group):
     """Reweights the sampler's draws by the exact likelihood, in which every trial is a bin."""
     from bayes_judgment.inference.bayes.graphs import pooled
     from bayes_judgment.switching.bayes.draws import draw_count, take
-    from bayes_judgment.switching.bayes.fitting import group_outcomes, retrace_all, sample_group
-    from bayes_judgment.switching.bayes.kernel import sum_over_switches
+    from bayes_judgment.switching.bayes.fitting import sample_group
     from bayes_judgment.switching.bayes.rates import Rates
     from bayes_judgment.switching.bayes.recursion import forward_pass
 
-    run = sample_group(group)
-    values = pooled(run.values)
-    people, claimed = retrace_all(group, values, np.array([0]))
-    posterior = run.posterior.merge(group_outcomes(group, values, people))
+    run, _, outcomes, checks = sample_group(group)
+    values, claimed = pooled(run.values), checks["binning_error"]
     used = np.arange(REWEIGHTED_DRAWS) * draw_count(values) // REWEIGHTED_DRAWS
     rates = group.rates.of_everyone(take(values, used))
-    binned = [sum_over_switches(*each, *group.binned)[0] for each in zip(*rates, strict=True)]
-    gap = -np.sum(binned, axis=1)
+    gap = -group.binned.values(rates).sum(axis=1)
     for index, person in enumerate(group.people):
-        table, own = person.evidence.table(), rates.at(np.s_[:, index])
-        gap += [forward_pass(table, each).log_likelihood for each in map(Rates, *own)]
+        trellis, own = person.trellis(), rates.at(np.s_[:, index])
+        gap += [forward_pass(trellis.under(each)).log_likelihood for each in map(Rates, *own)]
     weights = softmax(gap)
     print(f"{group.bins} bins, claimed error {claimed:.2f}, ESS {1 / (weights @ weights):.0f}")
-    for name, variable in posterior.items():
+    for name, variable in run.posterior.merge(outcomes).items():
         if "participant" not in variable.dims:
             draws = variable.to_numpy().reshape(draw_count(values), -1)
             shift = (weights - weights.mean()) @ draws[used] / draws.std(axis=0)
@@ -97,5 +95,25 @@ def accuracy():
     binning(group)
 
 
+def psytrack_log_probability(session):
+    """The log evidence of a linear bound whose weights drift."""
+    from psytrack.getMAP import getMAP
+
+    stimuli = session.stimuli[session.answered]
+    standard = (stimuli - stimuli.mean(axis=0)) / stimuli.std(axis=0)
+    data = {"y": session.responses[session.answered] + 1, "inputs": {"s": standard}}
+    shared = {"sigInit": 1.0, "sigma": [0.04, 0.09, 0.09], "sigDay": None}
+    return getMAP(data, shared, {"bias": 1, "s": 2})[2]
+
+
+def predict():
+    """PsyTrack must be installed. Its setting is shared by everyone, and was the best of ten."""
+    import arviz as az
+
+    model = bj.datasets.get("edmunds2019").model()
+    print(f"PsyTrack: {sum(map(psytrack_log_probability, model.sessions)):.0f}", flush=True)
+    print(f"iDBM: {az.loo(model.fit(random_seed=1, progressbar=False).idata).elpd:.0f}")
+
+
 if __name__ == "__main__":
-    {"speed": speed, "accuracy": accuracy}[sys.argv[1]]()
+    {"speed": speed, "accuracy": accuracy, "predict": predict}[sys.argv[1]]()

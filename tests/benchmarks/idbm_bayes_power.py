@@ -1,6 +1,8 @@
-"""How often Bayesian iDBM finds a difference in adopting the GLC, with 30 people a condition.
+"""How often Bayesian iDBM finds a difference in adopting the GLC, with 20 people a condition.
 
-python -m tests.benchmarks.idbm_bayes_power
+python -m tests.benchmarks.idbm_bayes_power [FIRST LAST]
+
+The fits have the default settings. FIRST and LAST choose some of the 20 studies of each kind.
 """
 
 import sys
@@ -9,9 +11,9 @@ import warnings
 import pandas as pd
 
 import bayes_judgment as bj
-from tests.benchmarks.idbm_bayes_recovery import COLUMNS, LIGHT, PAPER_STRATEGIES, QUIET
+from tests.benchmarks.idbm_bayes_recovery import COLUMNS, QUIET
 
-STUDIES = 20
+STUDIES, FIRST_SEED = 20, 18_000
 
 
 def learner(delay):
@@ -31,12 +33,12 @@ def study(scenario, seed):
     delay, *lapses = SCENARIOS[scenario]
     data, _ = bj.simulate_categorization(
         {"a": learner(0), "b": learner(delay)},
-        participants=30,
+        participants=20,
         lapse=dict(zip("ab", lapses, strict=True)),
         random_seed=seed,
     )
-    model = bj.IDBM(data, switching="condition", strategies=PAPER_STRATEGIES, **COLUMNS)
-    fit = model.fit(random_seed=seed, **LIGHT, **QUIET)
+    model = bj.IDBM(data, switching="condition", **COLUMNS)
+    fit = model.fit(random_seed=seed, cores=1, **QUIET)
     adopted = fit.effects().set_index("parameter").loc["adopted_glc"]
     bf10 = fit.terms().set_index("parameter")["bf10"]
     record = {
@@ -44,20 +46,35 @@ def study(scenario, seed):
         "claimed": not adopted["low"] <= 0 <= adopted["high"],
         "covered": adopted["low"] <= delay <= adopted["high"],
         "estimate": adopted["mean"],
-        "bf_over_3": bf10["switching"] > 3,
+        "timing": bf10["timing"],
+        "timing_over_3": bf10["timing"] > 3,
+        "any_over_3": (bf10 > 3).any(),
+        "converged": fit.converged,
         "max_rhat": fit.diagnostics()["max_rhat"],
     }
-    print(*record.values(), sep="\t", file=sys.stderr, flush=True)
+    print(
+        seed,
+        *record.values(),
+        bf10[bf10 > 3].round().to_dict(),
+        sep="\t",
+        file=sys.stderr,
+        flush=True,
+    )
     return record
 
 
-def main():
+def main(first=1, last=STUDIES):
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
     jobs = [scenario for _ in range(STUDIES) for scenario in SCENARIOS]
-    table = pd.DataFrame([study(job, seed) for seed, job in enumerate(jobs, start=8000)])
-    totals = dict.fromkeys(table.columns[1:], "sum") | {"estimate": "mean", "max_rhat": "max"}
+    chosen = list(enumerate(jobs, start=FIRST_SEED))[3 * (int(first) - 1) : 3 * int(last)]
+    table = pd.DataFrame([study(job, seed) for seed, job in chosen])
+    totals = dict.fromkeys(table.columns[1:], "sum") | {
+        "estimate": "mean",
+        "timing": "median",
+        "max_rhat": "max",
+    }
     print(table.groupby("scenario", sort=False).agg(totals).to_string())
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

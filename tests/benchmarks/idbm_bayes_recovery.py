@@ -1,6 +1,6 @@
 """How often Bayesian iDBM recovers simulated people's strategies and switch trials.
 
-python -m tests.benchmarks.idbm_bayes_recovery [paper|default] [CELL ...]
+python -m tests.benchmarks.idbm_bayes_recovery [CELL ...]
 """
 
 import sys
@@ -14,10 +14,7 @@ from bayes_judgment.switching.scenarios import PAPER_SCENARIOS
 
 PAPER_STRATEGIES = ["biased_guess", "1dx", "1dy", "glc"]
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
-# Two short chains are enough for person-level results, and a fit goes on if they are not.
-QUICK = {"chains": 2, "draws": 400, "max_draws": 3200, "tune": 200, "cores": 1}
-# Fewer nodes and shorter chains make the larger studies affordable, at some cost in accuracy.
-LIGHT = {"chains": 2, "draws": 250, "tune": 150, "cores": 1, "nodes": 0.35}
+PEOPLE = 40
 QUIET = {"progressbar": False, "predictive": False}
 SEQUENCES = [
     ["biased_guess", "1dx", "glc"],
@@ -42,7 +39,7 @@ def mixed(index, rng):
 def steady(index, rng):
     """A fifth of these people press one key on 90 to 100% of trials."""
     if index % 5 == 0:
-        share = np.linspace(0.9, 1, 20)[index // 5 % 20]
+        share = np.linspace(0.9, 1, PEOPLE // 5)[index // 5]
         return [bj.Stage("biased_guess", 1, {"p_a": share if index % 2 else 1 - share}, lapse=0)]
     return [bj.Stage(PAPER_STRATEGIES[index % 5 - 1])]
 
@@ -75,21 +72,18 @@ def score(fit, truth):
     return {name: round(float(value), 3) for name, value in result.items()}
 
 
-def main(which="paper", *cells):
+def main(*cells):
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
     for name in cells or CELLS:
-        (stages, lapse), seed = CELLS[name], 7000 + list(CELLS).index(name)
+        (stages, lapse), seed = CELLS[name], 17_000 + list(CELLS).index(name)
         data, truth = bj.simulate_categorization(
-            stages, participants=100, lapse=lapse, random_seed=seed
+            stages, participants=PEOPLE, lapse=lapse, random_seed=seed
         )
-        strategies, options = (PAPER_STRATEGIES, QUICK) if which == "paper" else (None, LIGHT)
         start = time.process_time()
-        fit = bj.IDBM(data, strategies=strategies, **COLUMNS).fit(
-            random_seed=seed, **options, **QUIET
-        )
-        facts = {key: fit.diagnostics()[key] for key in ("max_rhat", "bins", "draws")}
+        fit = bj.IDBM(data, **COLUMNS).fit(random_seed=seed, cores=1, **QUIET)
+        facts = {key: fit.diagnostics()[key] for key in ("converged", "bins", "draws")}
         seconds = round(time.process_time() - start)
-        print(which, name, score(fit, truth), facts, f"{seconds} CPU s", flush=True)
+        print(name, score(fit, truth), facts, f"{seconds} CPU s", flush=True)
 
 
 if __name__ == "__main__":

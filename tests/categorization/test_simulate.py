@@ -71,3 +71,14 @@ def test_the_seed_decides_the_data():
 def test_bad_plans(stages, options, message):
     with pytest.raises(bj.DataError, match=message):
         simulated(stages, **options)
+
+
+def test_a_stage_can_change_gradually():
+    stage = bj.Stage("1dx", towards={"lapse": 1}, half_time=100)
+    data, _ = bj.simulate_categorization([stage], participants=40, trials=300, random_seed=1)
+    against_rule = (data["response"] == "A") != (data["x"] < 50)
+    expected = (1 - 0.5 ** (np.arange(300) / 100)).reshape(3, 100).mean(axis=1) / 2
+    found = against_rule.groupby((data["trial"] - 1) // 100).mean()
+    np.testing.assert_allclose(found, expected, atol=0.025)
+    with pytest.raises(bj.DataError, match="slope"):
+        bj.simulate_categorization([bj.Stage("1dx", towards={"slope": 1})])

@@ -61,7 +61,10 @@ class StrategyFit(BayesFit, CategorizationFit):
         return learning_curve(self.study, simulated)
 
     def notes(self) -> list[str]:
-        notes = self.model.data_notes()
+        return self.model.data_notes() + self._numerical_notes()
+
+    def _numerical_notes(self) -> list[str]:
+        notes = []
         if self.checks["integration_error"] > LARGEST_ERROR:
             notes.append(
                 "The integral over the strategies' parameters is imprecise (standard error "
@@ -77,13 +80,14 @@ class StrategyFit(BayesFit, CategorizationFit):
         plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
         return [plot] if self._has_replays else []
 
-    def _strategies_in_words(self, priors: Priors) -> str:
+    def _strategies_in_words(self, priors: Priors, exceptions: str = "") -> str:
         own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]
         listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in STRATEGY_SLOTS)
         return (
             f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. Linear "
             "bounds had every direction alike in whitened stimulus space, and each bound had at "
             f"least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
+            + (exceptions and f"{exceptions} ")
             + (f"The parameters of {', '.join(own)} had their own priors. " if own else "")
             + "These parameters were integrated out by adaptive importance sampling (largest "
             f"standard error of a log evidence, {self.checks['integration_error']:.2f})."

@@ -4,14 +4,23 @@ from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from bayes_judgment.categorization.bayes.nodes import Nodes
 from bayes_judgment.categorization.scale import Scale
-from bayes_judgment.categorization.strategies import Linear, Strategy
+from bayes_judgment.categorization.strategies import (
+    Conjunction,
+    Disjunction,
+    Linear,
+    OneDimensional,
+    Quadratic,
+    Strategy,
+)
 from bayes_judgment.categorization.strategies.base import renamed
 from bayes_judgment.results.posterior import summarise
 
 KEPT_DRAWS = 400
+_WITH_BOUNDS = (OneDimensional, Disjunction, Conjunction, Linear, Quadratic)
 
 
 def even_draws(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -24,7 +33,7 @@ def even_draws(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
 def bound_draws(nodes: Nodes, node: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Rows of these weighted nodes, on the most probable side or corner alone."""
     if nodes.family.must_divide:
-        variant = nodes.variant[node]
+        variant = nodes.family.side(nodes.variant[node])
         weight = weight * (variant == np.bincount(variant, weight).argmax())
     return nodes.rows[even_draws(node, weight)]
 
@@ -50,6 +59,22 @@ class Bound(NamedTuple):
         """The strategy's parameter row. Each value is one that was drawn, so sides stay sides."""
         own = self.draws[:, : len(self.strategy.parameters)].astype(float)
         return np.sort(own, axis=0)[len(own) // 2]
+
+    def ends(self, rows: np.ndarray) -> list[np.ndarray]:
+        """The strategy's parameter rows among these padded ones; none if it has no bound."""
+        if type(self.strategy) not in _WITH_BOUNDS:
+            return []
+        return list(rows[:, : len(self.strategy.parameters)].astype(float))
+
+    def path(self, ends: np.ndarray, trials: int) -> pd.DataFrame:
+        """Where the bound lies on each trial, on the straight way between its `ends`."""
+        columns = {}
+        if own := self.ends(ends):
+            rows = np.linspace(own[0], own[1], trials)
+            columns = self.strategy.in_units(rows, self.scale)
+            known = [name for name in self._in_units() if not name.startswith("sigma")]
+            columns = {name: columns[name] for name in known if name in columns}
+        return pd.DataFrame(columns, index=range(trials))
 
     def added_to(self, row: dict[str, Any]) -> dict[str, Any]:
         """A table's row, then the median bound in words and in numbers."""

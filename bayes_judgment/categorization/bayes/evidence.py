@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from bayes_judgment.categorization.bayes.admission import Admission, dividing
 from bayes_judgment.categorization.bayes.likelihood import NodeTable, log_likelihood_to
 from bayes_judgment.categorization.bayes.nodes import Cloud, Nodes
 from bayes_judgment.categorization.bayes.observer import Observer
@@ -14,9 +15,12 @@ from bayes_judgment.data import DataError
 
 #: The largest standard error of a person's log evidence that is left unrefined.
 TOLERANCE = 0.05
+#: The same with drift, which doubles the coordinates.
+DRIFT_TOLERANCE = 0.1
 #: A fit in which refinement ends above this has not converged.
 LARGEST_ERROR = 0.2
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 12
+_LAST_TRIES = 8  # further rounds, no larger, for an error above the largest
 NODES_PER_ROUND = 1536
 _SPARSEST, _DENSEST = 0.25, 32
 _SMALLEST_CLOUD = 64
@@ -38,13 +42,23 @@ class Evidence:
     `density` multiplies the number of nodes.
     """
 
-    def __init__(self, observer: Observer, rng: np.random.Generator, density: float = 1.0) -> None:
+    def __init__(
+        self,
+        observer: Observer,
+        rng: np.random.Generator,
+        density: float = 1.0,
+        admit: Admission = dividing,
+    ) -> None:
         self.observer, self.rng, self.density, self.rounds = observer, rng, density, 0
-        self.nodes = [Nodes(family, density, rng) for family in observer.families]
+        self.nodes = [Nodes(family, density, rng, admit) for family in observer.families]
 
     @property
     def rows(self) -> list[np.ndarray]:
         return [nodes.rows for nodes in self.nodes]
+
+    @property
+    def course(self) -> np.ndarray:
+        return np.concatenate([nodes.course for nodes in self.nodes])
 
     def table(self) -> NodeTable:
         """Large and quick to compute, so not kept: the thread's next table overwrites it."""
@@ -65,8 +79,9 @@ class Evidence:
             self.refine(table, whole, node_use)
 
     def is_settled(self, error: float) -> bool:
-        is_done = error <= TOLERANCE / self.density**0.5 and self.rounds >= _FEWEST_ROUNDS
-        return is_done or self.rounds >= _MOST_ROUNDS
+        tolerance = DRIFT_TOLERANCE if self.observer.drifts else TOLERANCE
+        is_done = error <= tolerance / self.density**0.5 and self.rounds >= _FEWEST_ROUNDS
+        return is_done or self.rounds >= _MOST_ROUNDS + _LAST_TRIES * (error > LARGEST_ERROR)
 
     def standard_error(self, node_use: np.ndarray) -> float:
         """Of a log evidence, from the expected number of segments at each node of the table.
@@ -90,13 +105,15 @@ class Evidence:
             return
         masses = [log_mass[:, table.offsets[index] + members] for index, _, members in groups]
         need = _need(masses, stretches.importance, self.rounds)
-        budget = NODES_PER_ROUND * self.density * 1.3 ** max(self.rounds - 4, 0)
+        budget = (
+            NODES_PER_ROUND * self.density * 1.3 ** np.clip(self.rounds - 4, 0, _MOST_ROUNDS - 4)
+        )
         clouds: dict[int, list[Cloud]] = {}
         for (group, stretch), count in _allot(need, budget, _SMALLEST_CLOUD * self.density):
             index, variant, members = groups[group]
-            z = self.nodes[index].z
-            best, shares = _workable_shares(masses[group][stretch], z.shape[1])
-            cloud = Cloud.around(variant, count, z[members[best]].astype(float), shares)
+            z, used = self.nodes[index].z, self.nodes[index].family.used(variant)
+            best, shares = _workable_shares(masses[group][stretch], used.sum())
+            cloud = Cloud.around(variant, count, z[members[best]].astype(float), shares, used)
             clouds.setdefault(index, []).append(cloud)
         for index, use in enumerate(np.split(node_use, table.offsets[1:-1])):
             self.nodes[index].renew(clouds.get(index, []), use, self.rng)

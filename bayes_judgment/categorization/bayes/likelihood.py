@@ -35,15 +35,29 @@ class Probits(NamedTuple):
     label: np.ndarray | float = 1.0  # -1 where the expression is P(B)
 
 
+class Blur(NamedTuple):
+    """Divides each z by 1 + excess · exp(-rate · the trials since the onset)."""
+
+    trial: np.ndarray  # (trial,)
+    excess: np.ndarray  # (node,), like the rest
+    onset: np.ndarray
+    rate: np.ndarray
+
+
+_NO_BLUR = Blur(*np.empty((4, 0)))
+
+
 def fill_probits(
-    probits: Probits, lapse: np.ndarray, sign: np.ndarray, out: np.ndarray, start: int
+    probits: Probits,
+    lapse: np.ndarray,
+    sign: np.ndarray,
+    out: np.ndarray,
+    start: int,
+    blur: Blur = _NO_BLUR,
 ) -> None:
     """Write P(response) to `out` (trial, node) from column `start`; `sign` is 1 for A, -1 for B."""
-    first, second, features, gain, sign = (
-        np.ascontiguousarray(array, np.float32)
-        for array in (*probits[1:4], probits.label * (1 - lapse), sign)
-    )
-    _fill(probits.form, first, second, features, gain, sign, out, start)
+    arrays = (*probits[1:4], probits.label * (1 - lapse), sign, *blur)
+    _fill(probits.form, out, start, *(np.ascontiguousarray(each, np.float32) for each in arrays))
 
 
 def log_likelihood_to(table: NodeTable, edges: np.ndarray) -> np.ndarray:
@@ -68,7 +82,23 @@ def _products(emission: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.nd
 
 
 @njit(inline="always")
-def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
+def _sharpness(
+    trial: np.float32, excess: np.ndarray, onset: np.ndarray, rate: np.ndarray, out: np.ndarray
+) -> None:
+    """What `Blur` multiplies by. A short series, squared five times, vectorises as exp does not."""
+    single = np.float32
+    for node in range(len(out)):
+        x = min(max(trial - onset[node], single(0.0)) * rate[node], single(32.0)) / single(32.0)
+        power = single(1.0) + x * (single(1.0) + x * (single(0.5) + x * single(1 / 6)))
+        for _ in range(5):
+            power *= power
+        out[node] = power / (power + excess[node])
+
+
+@njit(inline="always")
+def _normal_cdf_of_sum(
+    coefficients: np.ndarray, features: np.ndarray, sharpness: np.ndarray, out: np.ndarray
+) -> None:
     """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
     for node in range(len(out)):
         out[node] = 0.0
@@ -78,7 +108,7 @@ def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.n
             out[node] += value * column[node]
     single = np.float32
     for node in range(len(out)):
-        x = min(abs(out[node]), single(8.0))
+        x = min(abs(out[node]) * sharpness[node], single(8.0))
         power = single(0.0000488906) + x * single(0.0000053830)
         power = single(0.0032776263) + x * (single(0.0000380036) + x * power)
         power = single(1.0) + x * (single(0.0498673470) + x * (single(0.0211410061) + x * power))
@@ -92,20 +122,27 @@ def _normal_cdf_of_sum(coefficients: np.ndarray, features: np.ndarray, out: np.n
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def _fill(
     form: int,
+    whole: np.ndarray,
+    start: int,
     first: np.ndarray,
     second: np.ndarray,
     features: np.ndarray,
     gain: np.ndarray,
     sign: np.ndarray,
-    whole: np.ndarray,
-    start: int,
+    times: np.ndarray,
+    excess: np.ndarray,
+    onset: np.ndarray,
+    rate: np.ndarray,
 ) -> None:
     nodes, half = len(gain), np.float32(0.5)
     inside, other = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
+    sharpness = np.ones(nodes, np.float32)
     for trial in range(len(sign)):
-        _normal_cdf_of_sum(first, features[trial], inside)
+        if len(times):
+            _sharpness(times[trial], excess, onset, rate, sharpness)
+        _normal_cdf_of_sum(first, features[trial], sharpness, inside)
         if form != SINGLE:
-            _normal_cdf_of_sum(second, features[trial], other)
+            _normal_cdf_of_sum(second, features[trial], sharpness, other)
         if form == PRODUCT:
             for node in range(nodes):
                 inside[node] *= other[node]

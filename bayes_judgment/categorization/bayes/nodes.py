@@ -14,14 +14,15 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
+from bayes_judgment.categorization.bayes.admission import Admission
 from bayes_judgment.categorization.bayes.families import StrategyFamily
-from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE
 from bayes_judgment.data import DataError
 
 _STIMULI_TO_DIVIDE = 96
 _CLOUD_WIDENING = 1.4
+_AMPLE = 1.1
 _LEAST_USE = 1e-3
-_LIGHTEST = 1e-18  # keeps the recursions within the range of single precision
+LIGHTEST = 1e-18  # keeps the recursions within the range of single precision
 _FARTHEST = 8.0  # standard deviations; the prior has no mass to speak of beyond
 _SMALLEST_CLOUD_VARIANCE = 1e-6
 
@@ -61,14 +62,22 @@ class Cloud:
     root: np.ndarray  # of the covariance, lower triangular
 
     @classmethod
-    def around(cls, variant: int, count: int, z: np.ndarray, shares: np.ndarray) -> "Cloud":
-        """A little wider than the nodes `z` with these posterior shares."""
+    def around(
+        cls, variant: int, count: int, z: np.ndarray, shares: np.ndarray, used: np.ndarray
+    ) -> "Cloud":
+        """A little wider than the nodes `z` with these posterior shares, on the `used` axes."""
+        z = z[:, used]
         mean = shares @ z
         covariance = ((z - mean).T * shares) @ (z - mean)
         # Few effective nodes can lie nearly in a plane; the diagonal restores some thickness.
         thickness = np.diag(covariance) * (shares @ shares) + _SMALLEST_CLOUD_VARIANCE
-        root = np.linalg.cholesky(covariance + np.diag(thickness))
-        return cls(variant, count, mean, _CLOUD_WIDENING * root)
+        variances, axes = np.linalg.eigh(covariance + np.diag(thickness))
+        # Where the data say little, the prior's own width is enough.
+        variances = np.minimum(_CLOUD_WIDENING**2 * variances, np.maximum(variances, _AMPLE))
+        whole_mean, root = np.zeros(len(used)), np.eye(len(used))
+        whole_mean[used] = mean
+        root[np.ix_(used, used)] = np.linalg.cholesky(axes * variances @ axes.T)
+        return cls(variant, count, whole_mean, root)
 
     @cached_property
     def log_density_over_prior(self) -> np.ndarray:
@@ -86,13 +95,19 @@ class _Points(NamedTuple):
     variant: np.ndarray
     rows: np.ndarray
     half: np.ndarray  # twice the source's number, plus 1 in the second half of its nodes
+    admission: np.ndarray
 
 
 class Nodes:
-    """One strategy's nodes for one person. `rows` holds their parameters, then the lapse rate."""
+    """One strategy's nodes for one person. `rows` holds their parameters, then the lapse rate.
 
-    def __init__(self, family: StrategyFamily, density: float, rng: np.random.Generator) -> None:
-        self.family = family
+    The `weight` of the nodes of each `course` sums to about 1.
+    """
+
+    def __init__(
+        self, family: StrategyFamily, density: float, rng: np.random.Generator, admit: Admission
+    ) -> None:
+        self.family, self._admit = family, admit
         ordered = family.stimuli[np.lexsort(family.stimuli.T)]
         spaced = np.linspace(0, len(ordered) - 1, min(len(ordered), _STIMULI_TO_DIVIDE))
         self._to_divide = ordered[np.rint(spaced).astype(int)]
@@ -102,11 +117,13 @@ class Nodes:
             for variant in range(len(family.variant_shares))
         ]
         self._from_prior = self._scatter(self._prior, 0, rng)
-        if not len(self._from_prior.z):
+        variant, kinds = self._from_prior.variant, family.kind(np.arange(len(self._prior)))
+        mass = family.variant_shares[variant] * self._from_prior.admission / count
+        self._admitted = np.bincount(kinds[variant], mass, kinds.max() + 1)[kinds]
+        if not self._admitted.all():
             raise DataError(
                 f"Under the priors given, no {family.strategy.name} bound divides the stimuli."
             )
-        self._admitted = family.variant_shares[self._from_prior.variant].sum() / count
         self.clouds: list[Cloud] = []
         self._adopt(self._from_prior)
 
@@ -136,7 +153,7 @@ class Nodes:
         return np.bincount(self._half, use, 2 * sources).reshape(sources, 2)
 
     def _adopt(self, points: _Points) -> None:
-        self.z, self.variant, self.rows, self._half = points
+        self.z, self.variant, self.rows, self._half, admission = points
         crowding = np.full(len(self.z), float(self._prior[0].count))
         for variant in {cloud.variant for cloud in self.clouds}:
             forms = np.array(
@@ -144,8 +161,10 @@ class Nodes:
             )
             own = self.variant == variant
             crowding[own] += np.exp((forms @ _monomials(self.z[own])).clip(-30, 60)).sum(axis=0)
-        weight = self.family.variant_shares[self.variant] / (crowding * self._admitted)
-        self.weight = weight.astype(np.float32).clip(_LIGHTEST)
+        course, share = self.family.course(self.z, self.variant)
+        prior = (self.family.variant_shares / self._admitted)[self.variant] * admission / share
+        self.weight = (prior / crowding).astype(np.float32).clip(LIGHTEST)
+        self.course = course.astype(np.int8)
 
     def _scatter(self, clouds: list[Cloud], first: int, rng: np.random.Generator) -> _Points:
         """The clouds' nodes that the prior allows; `first` is the first cloud's number."""
@@ -158,13 +177,12 @@ class Nodes:
         half = np.repeat(2 * first + np.arange(2 * len(clouds)), np.repeat(counts // 2, 2))
         parameters = family.parameters(z, variant)
         rows = np.column_stack([parameters, family.lapse(z)])
+        admission = np.ones(len(z), np.float32)
+        if family.must_divide:
+            for p_a in family.answers(parameters, self._to_divide):
+                admission = np.minimum(
+                    admission, self._admit(family.strategy, self._to_divide, p_a)
+                )
         single, short = np.float32, np.int16  # a study keeps thousands of nodes a person
-        points = _Points(
-            z.astype(single), variant.astype(short), rows.astype(single), half.astype(short)
-        )
-        if not family.must_divide:
-            return points
-        attentive = np.column_stack([parameters, np.zeros(len(z))])
-        share_of_a = family.probability(attentive, self._to_divide).mean(axis=0)
-        divides = np.abs(share_of_a - 0.5) <= 0.5 - SMALLEST_SIDE
-        return _Points(*(array[divides] for array in points))
+        points = z.astype(single), variant.astype(short), rows.astype(single), half.astype(short)
+        return _Points(*(array[admission > 0] for array in (*points, admission)))

@@ -12,7 +12,7 @@ from bayes_judgment.categorization.study import CategorizationStudy
 
 
 class Responder(NamedTuple):
-    """Someone who takes each segment's bound, noise and lapse rate at random from `rows`."""
+    """Someone who takes each block's bound, noise and lapse rate at random from `rows`."""
 
     observer: Observer
     rows: list[np.ndarray]  # `KEPT_DRAWS` for each strategy
@@ -30,20 +30,11 @@ class Responder(NamedTuple):
         observer = Observer.of(study, person, trials)
         return cls.from_prior(Evidence(observer, np.random.default_rng(person)))
 
-    def follow(
-        self, strategy: np.ndarray, segment: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """(draw, answered trial), from each segment's strategy and each (draw, trial)'s segment."""
-        node, segment = (
-            rng.integers(KEPT_DRAWS, size=len(strategy)),
-            segment[:, self.observer.answered],
-        )
-        return self.observer.respond(self.rows, strategy[segment], node[segment], rng)
-
     def keep_to(self, strategy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The same, with one strategy throughout each draw."""
-        draw = np.indices((len(strategy), len(self.observer.answered)))[0]
-        return self.follow(strategy, draw, rng)
+        """(draw, answered trial), with one strategy throughout each draw."""
+        node = rng.integers(KEPT_DRAWS, size=len(strategy))
+        draw = np.indices((len(strategy), self.observer.answered.sum()))[0]
+        return self.observer.respond(self.rows, strategy[draw], node[draw], rng)
 
 
 def joined_blocks(study: CategorizationStudy, blocks: Sequence[np.ndarray]) -> list[np.ndarray]:

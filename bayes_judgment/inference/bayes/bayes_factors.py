@@ -28,6 +28,7 @@ MAX_RELATIVE_ERROR = 0.2
 BOUNDS = (10.0, 30.0, 100.0, 300.0, 1000.0)
 _GOOD_ENOUGH = 0.06
 _FEW_DRAWS, _MANY_DRAWS = 500, 4000
+_GOOD_FROM_FEW = _GOOD_ENOUGH * math.sqrt(_FEW_DRAWS / _MANY_DRAWS)
 _FAR_PAST_BOUNDS = 1e6
 
 #: A free variable's name, perhaps with one place on its first axis.
@@ -101,7 +102,9 @@ def _bridge(run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray) -> t
     return estimate, math.hypot(*map(_relative_error, shares(estimate)))
 
 
-def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[float, float]:
+def _log_posterior_at_zero(
+    run: Run, null: np.ndarray, least: float, good_from_few: float
+) -> tuple[float, float]:
     """The log density of `null @ position` at zero, and its relative Monte Carlo error.
 
     Below `least`, a rough value will do.
@@ -110,7 +113,7 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
     logps = [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
     # Each half uses the other's regression, since fitting it to the same draws would be biased.
     slides = [_Slide(half, null) for half in reversed(halves)]
-    for wanted in (_FEW_DRAWS, _MANY_DRAWS):
+    for wanted, good in ((_FEW_DRAWS, good_from_few), (_MANY_DRAWS, _GOOD_ENOUGH)):
         step = max(1, 2 * len(halves[0]) // wanted)
         terms = np.concatenate(
             [
@@ -122,17 +125,20 @@ def _log_posterior_at_zero(run: Run, null: np.ndarray, least: float) -> tuple[fl
         if estimate < least:
             return estimate, math.inf
         error = _relative_error(np.exp(terms - estimate))
-        if error < _GOOD_ENOUGH * math.sqrt(wanted / _MANY_DRAWS):
+        if error < good:
             return estimate, error
     if not run.diagnostics["converged"]:
         return estimate, error
     return _bridge(run, slides, terms)
 
 
-def bayes_factor(run: Run, names: Sequence[Tested], rows: np.ndarray) -> tuple[float, float, bool]:
+def bayes_factor(
+    run: Run, names: Sequence[Tested], rows: np.ndarray, good_from_few: float = _GOOD_FROM_FEW
+) -> tuple[float, float, bool]:
     """BF10 against `rows @ variable = 0` along the last axis of each named variable.
 
-    Returns the value, its relative error, and whether it is only a lower bound.
+    Returns the value, its relative error, and whether it is only a lower bound. It is taken from a
+    few of the draws if their relative error is under `good_from_few`.
     """
     space, rows = run.density.space, linalg.orth(rows.T).T
     log_prior, parts = 0.0, []
@@ -148,7 +154,9 @@ def bayes_factor(run: Run, names: Sequence[Tested], rows: np.ndarray) -> tuple[f
     has_moved = np.ptp(run.draws.positions, axis=1).all()
     if math.isnan(log_prior) or not has_moved or run.draws.statistics["lp"].size < 40 * len(null):
         return math.nan, math.nan, False
-    log_posterior, error = _log_posterior_at_zero(run, null, log_prior - math.log(_FAR_PAST_BOUNDS))
+    log_posterior, error = _log_posterior_at_zero(
+        run, null, log_prior - math.log(_FAR_PAST_BOUNDS), good_from_few
+    )
     estimate = math.exp(min(log_prior - log_posterior, 50))
     if error <= MAX_RELATIVE_ERROR and estimate <= BOUNDS[-1]:
         return estimate, error, False
@@ -164,7 +172,11 @@ def evidence_table(records: Sequence[tuple[str, str, str, float, float, bool]]) 
     return pd.DataFrame(records, columns=columns).astype({"bf10": float, "bf10_is_bound": bool})
 
 
-def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[Tested]]]) -> pd.DataFrame:
+def design_evidence(
+    run: Run,
+    tests: Mapping[str, tuple[Design, Sequence[Tested]]],
+    good_from_few: float = _GOOD_FROM_FEW,
+) -> pd.DataFrame:
     """A Bayes factor for each term, and each contrast, of each parameter.
 
     `tests` gives a parameter's design and the variables of its coefficients, intercept apart.
@@ -180,6 +192,6 @@ def design_evidence(run: Run, tests: Mapping[str, tuple[Design, Sequence[Tested]
             effects = rows[:, 1:]
             space = ((np.linalg.pinv(effects) @ effects).round(9) + 0.0).tobytes()
             if space not in known:
-                known[space] = bayes_factor(run, names, effects)
+                known[space] = bayes_factor(run, names, effects, good_from_few)
             records.append((parameter, kind, label, *known[space]))
     return evidence_table(records)

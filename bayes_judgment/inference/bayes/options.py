@@ -36,12 +36,17 @@ class SamplerOptions:
     predictive: bool = True
     passed_on: dict[str, Any] = field(default_factory=dict)  # further arguments of `pm.sample`
     narrow: tuple[str, ...] = ()  # set by a model: variables whose chains start close together
+    low_rank: bool = False  # set by a model whose variables are strongly correlated
 
     @classmethod
     def of(cls, **given: Any) -> SamplerOptions:
         """Check a call's keywords. Without a seed, draw one, so that the fit can be repeated."""
         given = {name: value for name, value in given.items() if value is not None}
-        names = [each.name for each in fields(cls) if each.name not in ("passed_on", "narrow")]
+        names = [
+            each.name
+            for each in fields(cls)
+            if each.name not in ("passed_on", "narrow", "low_rank")
+        ]
         passed_on = {name: given.pop(name) for name in list(given) if name not in names}
         if passed_on:
             check_names(passed_on, [*names, *_pm_sample_options()], "option of fit()")

@@ -119,11 +119,13 @@ def sample(
     options: SamplerOptions,
     rough: Mapping[str, np.ndarray] | None = None,
     unchecked: Collection[str] = (),
+    is_enough: Callable[[Run], bool] = lambda _: True,
 ) -> Run:
     """Sample any PyMC model until all that `report` returns has converged, `unchecked` apart.
 
     `rough` draws, by default from short pilot chains, choose the chains' coordinates. Divergences
-    start the chains anew, in better coordinates and with smaller steps.
+    start the chains anew, in better coordinates and with smaller steps. `is_enough` is asked about
+    each run that could end the sampling, and can have a converged one go on.
     """
     least, most = options.draw_limits
     is_fixed = options.target_accept is not None or least == most
@@ -149,7 +151,9 @@ def sample(
                 if checks["converged"] or count == most:
                     checks |= {"target_accept": acceptance, "sampler": chains.library}
                     checks |= {"replaced_chains": chains.replaced} if chains.replaced else {}
-                    return Run(density, draws, values, posterior, checks, options)
+                    run = Run(density, draws, values, posterior, checks, options)
+                    if is_enough(run) or count == most:
+                        return run
                 done = count if chains.continues else 0
         rough = pooled(values)
     raise AssertionError("The last attempt always returns.")

@@ -2,72 +2,89 @@
 
 Under reference rates, the exact posterior over histories is a Markov chain over segments. Lumping
 the segments that start in the same bin gives a small chain, and other rates only tilt that chain.
-A switch can still fall on any trial. With a bin for each trial, nothing is approximated.
+A switch can still fall on any trial, and no bin spans two periods. With a bin for each trial,
+nothing is approximated.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from bayes_judgment.categorization.bayes.likelihood import FAST, NodeTable
+from bayes_judgment.categorization.bayes.families import NO_COURSE
+from bayes_judgment.categorization.bayes.likelihood import FAST
 from bayes_judgment.runtime.compiling import njit
-from bayes_judgment.switching.bayes.rates import Rates
+from bayes_judgment.switching.bayes.periods import boundaries
 from bayes_judgment.switching.bayes.recursion import (
     BackwardMessages,
+    Chain,
     ForwardMessages,
     expected_statistics,
     switch_probabilities,
 )
 
-#: The most that binning may move a group parameter, in posterior SDs.
-BINNING_TOLERANCE = 0.25
-# A segment's trials in the bin where it begins, where it ends, or where it does both; then the
-# bin's own width and first trial.
-HEAD, TAIL, BRIEF, WIDTH, EDGE = range(5)
+# A segment's chances to end in the bin where it begins, where it ends, where it does both, and
+# that it passes through.
+HEAD, TAIL, BRIEF, WIDTH = range(4)
 _EVEN_SHARE = 0.1
+# Under other rates, anyone may have begun with a brief spell of something else.
+_EARLY_SHARE, _EARLY_TRIALS = 0.25, 5
 _NEGLIGIBLE = 1e-20  # set to zero, as arithmetic on denormal numbers is slow
 
 
 class BinnedPerson(NamedTuple):
     """Bin 0 is the first trial, bins 1 to B hold the switches, and bin B + 1 is the end."""
 
-    spans: np.ndarray  # (pair of bins I <= J, strategy) P(next switch in J | began in I)
+    spans: np.ndarray  # (pair of bins I <= J, course, strategy) P(course, ends in J | began in I)
     switches: np.ndarray  # (bin, from, to) P(to | a segment of `from` ends in the bin)
     reference: np.ndarray  # natural parameters of the reference rates
     expected: np.ndarray  # exact posterior mean of the statistics under them
     log_likelihood: float  # exact, under them
     lengths: np.ndarray  # (part, bin, strategy), in trials
+    period: np.ndarray  # (bin,)
+    drifts: np.ndarray  # (strategy,) if not, its spans stand under any one course
 
 
 def bin_person(
-    table: NodeTable, rates: Rates, forward: ForwardMessages, backward: BackwardMessages, bins: int
+    chain: Chain, forward: ForwardMessages, backward: BackwardMessages, bins: int
 ) -> BinnedPerson:
-    trials, strategies = forward.enter.shape
-    switching = switch_probabilities(rates, forward, backward)
+    (trials, strategies), table, trellis = forward.enter.shape, chain.nodes, chain.trellis
+    switching = switch_probabilities(chain, forward, backward)
     # A misplaced switch matters as far as the strategies on either side are quickly left.
-    leaving_rate = 1 - rates.stay
-    weight = (switching * np.add.outer(leaving_rate, leaving_rate) ** 2).sum(axis=(1, 2)) + 1e-30
-    edges, trial = _edges(weight, bins), np.arange(1, trials)
+    leaving_rate = 1 - chain.stay[1:]
+    either_side = leaving_rate[:, :, None] + leaving_rate[:, None]
+    weight = (switching * either_side**2).sum(axis=(1, 2)) + 1e-30
+    edges, trial = _edges(weight, bins, boundaries(trellis.period)), np.arange(1, trials)
     own_bin = np.searchsorted(edges, trial, "right") - 2
     by_bin, moments = np.zeros((2, bins, strategies, strategies))
     np.add.at(by_bin, own_bin, switching)
     np.add.at(moments, own_bin, switching * (trial - edges[1 + own_bin])[:, None, None])
 
-    leaving = np.concatenate([np.zeros((1, strategies)), backward.from_start[1:] @ rates.hazard.T])
-    spans = np.zeros((strategies, bins + 2, bins + 2))
+    leaving = (chain.hazard * backward.from_start[:, None]).sum(axis=-1)
+    spans = np.zeros((strategies, bins + 2, len(chain.rates.course), bins + 2))
     inside = np.zeros((strategies, bins + 1, 2))
-    for k, (low, high) in enumerate(zip(table.offsets, table.offsets[1:], strict=False)):
-        passes = (forward.enter[:, k].copy(), leaving[:, k].copy(), forward.scale, rates.stay[k])
-        nodes = table.emission, table.row, table.weight, low, high
-        _count_spans(*nodes, *passes, edges, spans[k], inside[k])
+    for k, (low, high) in enumerate(pairwise(table.offsets)):
+        passes = [each[:, k].copy() for each in (forward.enter, leaving, chain.stay)]
+        for course in np.unique(trellis.course[low:high]):
+            own = low + np.flatnonzero(trellis.course[low:high] == course)
+            nodes = (
+                table.emission.take(own, axis=1),
+                table.row,
+                chain.entry.take(own, axis=1),
+                chain.window,
+            )
+            spans[k, :, course] = _count_spans(*nodes, *passes, forward.scale, edges, inside[k])
     ends, begins = np.tril_indices(bins + 2)
+    shares = _normalised(spans.reshape(strategies, bins + 2, -1)).reshape(spans.shape)
     return BinnedPerson(
-        _normalised(spans)[:, begins, ends].T,
+        shares[:, begins, :, ends].swapaxes(1, 2),
         _normalised(by_bin),
-        rates.natural(),
-        expected_statistics(rates, forward, backward),
+        chain.rates.natural(),
+        expected_statistics(chain, forward, backward),
         forward.log_likelihood,
-        _lengths(edges, spans, inside[:, 1:].T, moments),
+        _lengths(edges, spans.sum(axis=2), inside[:, 1:].T, moments),
+        trellis.period[edges.clip(0, trials - 1)],
+        trellis.course[table.offsets[:-1]] != NO_COURSE,
     )
 
 
@@ -82,9 +99,8 @@ def _lengths(
     width = np.diff(edges)[1:, None]
     stayed = np.diagonal(spans, axis1=1, axis2=2).T[1:-1]
     outgoing, incoming = (np.triu(spans, 1).sum(axis).T[1:-1] for axis in (2, 1))
-    lengths = np.zeros((5, len(edges), len(spans)))
-    lengths[EDGE], lengths[WIDTH, :-1] = edges[:, None], np.diff(edges)[:, None]
-    lengths[HEAD, 0], lengths[TAIL, -1] = 1.0, -1.0  # nothing follows the last trial
+    lengths = np.zeros((4, len(edges), len(spans)))
+    lengths[WIDTH, 1:-1] = width
     for part, total, count in (
         (HEAD, width * outgoing - moments.sum(axis=1) + inside[1] - inside[0], outgoing),
         (TAIL, moments.sum(axis=2) - inside[1], incoming),
@@ -94,21 +110,33 @@ def _lengths(
         lengths[part, 1:-1] = (total / count.clip(1e-30)).clip(
             least, (width - (part == TAIL)).clip(0)
         )
+    # A segment cannot end on its own first trial, and does end on the next one's.
+    lengths[HEAD, 1:-1] -= width > 0
+    lengths[TAIL, 1:-1] += width > 0
     return lengths
 
 
-def _edges(weight: np.ndarray, bins: int) -> np.ndarray:
+def _edges(weight: np.ndarray, bins: int, required: np.ndarray) -> np.ndarray:
     """Each bin's first trial, and the end. The cube root minimises the misplacement."""
-    density = np.cbrt(weight)
-    so_far = np.concatenate(
-        [[0.0], np.cumsum(density + _EVEN_SHARE * density.sum() / max(len(weight), 1))]
-    )
-    steps = np.arange(bins + 1)
-    wanted = np.searchsorted(so_far, steps / bins * so_far[-1])
-    # No bin is empty while there are trials to go round.
-    slack = np.maximum.accumulate(wanted - steps).clip(0, max(len(weight) - bins, 0))
-    inner = np.minimum(slack + steps, len(weight))
-    return np.concatenate([[0], 1 + inner])
+    trials, density = len(weight) + 1, np.cbrt(weight)
+    early = 1 / (_EARLY_TRIALS + np.arange(len(weight)))
+    spare = _EVEN_SHARE / max(len(weight), 1) + _EARLY_SHARE * early / early.sum()
+    density += spare * density.sum()
+    so_far = np.concatenate([[0.0, 0.0], np.cumsum(density)])
+    fixed = np.union1d(required, [1, trials])
+    # Each further bin goes to the period whose bins are heaviest, while it has trials to spare.
+    mass, counts = np.diff(so_far[fixed]), np.ones(len(fixed) - 1, int)
+    for _ in range(min(bins, trials - 1) - len(counts)):
+        counts[np.argmax(mass / counts * (counts < np.diff(fixed)))] += 1
+    edges = [0]
+    for low, high, count in zip(fixed, fixed[1:], counts, strict=False):
+        steps = np.arange(count)
+        even = np.linspace(so_far[low], so_far[high], count, endpoint=False)
+        wanted = np.searchsorted(so_far[low:high], even)
+        edges += list(
+            low + steps + np.maximum.accumulate(wanted - steps).clip(0, high - low - count)
+        )
+    return np.array(edges + [trials] * (bins + 2 - len(edges)))
 
 
 def _normalised(counts: np.ndarray) -> np.ndarray:
@@ -120,20 +148,22 @@ def _normalised(counts: np.ndarray) -> np.ndarray:
 def _count_spans(
     emission: np.ndarray,
     row: np.ndarray,
-    all_weights: np.ndarray,
-    low: int,
-    high: int,
+    weights: np.ndarray,
+    window: np.ndarray,
     enter: np.ndarray,
     leaving: np.ndarray,
+    stay: np.ndarray,
     scale: np.ndarray,
-    stay: float,
     edges: np.ndarray,
-    spans: np.ndarray,
     inside: np.ndarray,
-) -> None:
-    """Expected segments of one strategy that begin in bin I and end in bin J, into spans[I, J]."""
-    single, weight, bins = np.float32, all_weights[low:high], len(edges) - 1
-    nodes, kept, tiny = len(weight), np.float32(stay), np.float32(_NEGLIGIBLE)
+) -> np.ndarray:
+    """Expected segments at these nodes, by their first and last bin.
+
+    Those that stay in one bin add their lengths, and the places of their ends, to `inside`.
+    """
+    single, bins = np.float32, len(edges) - 1
+    nodes, tiny = weights.shape[1], np.float32(_NEGLIGIBLE)
+    spans = np.zeros((bins + 1, bins + 1))
     begun = np.zeros((bins, nodes), np.float32)  # forward mass, by the bin in which it began
     carried, ending = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
     aged = np.empty(nodes, np.float32)  # the current bin's forward mass, times its length so far
@@ -142,9 +172,9 @@ def _count_spans(
         for node in range(nodes):
             carried[node], ending[node], aged[node] = 1.0, 0.0, 0.0
         for t in range(edges[current], edges[current + 1]):
-            factors, inverse = emission[row[t], low:high], single(1 / scale[t])
-            entering, exits = single(enter[t]), single(leaving[t])
-            within, length = single(0.0), single(0.0)
+            factors, inverse = emission[row[t]], single(1 / scale[t])
+            entering, exits, kept = single(enter[t]), single(leaving[t]), single(stay[t])
+            within, length, weight = single(0.0), single(0.0), weights[window[t]]
             for node in range(nodes):
                 factor = factors[node] * inverse
                 within += fresh[node]
@@ -167,3 +197,4 @@ def _count_spans(
     for earlier in range(bins):
         for node in range(nodes):
             spans[earlier, bins] += begun[earlier, node]
+    return spans

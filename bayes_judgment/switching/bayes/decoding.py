@@ -30,7 +30,7 @@ def trial_probabilities(segments: Segments, probability: np.ndarray, strategies:
 
 
 def decode(segments: Segments, probability: np.ndarray, by_trial: np.ndarray) -> Decoded:
-    """The most probable sequence of strategies. `by_trial` is from `trial_probabilities`."""
+    """The most probable sequence of a typical length. `by_trial` is `trial_probabilities`."""
     firsts = np.flatnonzero(segments.start == 0)
     strategies, limits = segments.strategy.tolist(), [*firsts.tolist(), len(segments.start)]
     histories: dict[Sequence, list[int]] = defaultdict(list)
@@ -40,13 +40,20 @@ def decode(segments: Segments, probability: np.ndarray, by_trial: np.ndarray) ->
     totals = {key: sum(weights[h] for h in members) for key, members in histories.items()}
     order = sorted(totals, key=totals.__getitem__, reverse=True)
 
-    matches = np.array(histories[order[0]])
+    # With many switches, the most probable sequence can be a short and very improbable one.
+    lengths = np.diff(limits)
+    shorter = np.cumsum(np.bincount(lengths, probability))
+    least, middle, most = np.searchsorted(shorter, np.array([0.1, 0.5, 0.9]) * shorter[-1])
+    best = next(key for key in order if least <= len(key) <= most)
+    order.insert(0, order.pop(order.index(best)))
+    matches = np.array(histories[best])
     if len(matches) >= _FEWEST_MATCHES:
         members = [firsts[matches] + place for place in range(len(order[0]))]
     else:
         # Among sequences that were each drawn a few times, counts are mostly noise.
-        candidates = matches if len(matches) >= _FEWEST_MATCHES // 6 else np.arange(len(firsts))
-        typical = candidates[np.argmax(_typicality(segments, by_trial)[candidates])]
+        is_counted = len(matches) >= _FEWEST_MATCHES // 6
+        candidates = matches if is_counted else np.flatnonzero(lengths == middle)
+        typical = candidates[np.argmax(_agreement(segments, by_trial)[candidates])]
         rows = np.arange(limits[typical], limits[typical + 1])
         members = _counterparts(segments, rows)
         order.insert(0, order.pop(order.index(tuple(segments.strategy[rows].tolist()))))
@@ -63,13 +70,11 @@ def on_each_trial(segments: Segments, histories: np.ndarray) -> np.ndarray:
     return np.repeat(rows, lengths).reshape(len(histories), -1)
 
 
-def _typicality(segments: Segments, by_trial: np.ndarray) -> np.ndarray:
-    """Each history's expected trials in the right strategy, with the fewest segments first."""
+def _agreement(segments: Segments, by_trial: np.ndarray) -> np.ndarray:
+    """Each history's expected trials in the right strategy."""
     so_far = np.vstack([np.zeros(by_trial.shape[1]), by_trial.cumsum(axis=0)])
     right = so_far[segments.stop, segments.strategy] - so_far[segments.start, segments.strategy]
-    agreement = np.bincount(segments.history, right)
-    is_close = agreement >= np.quantile(agreement, 0.8)
-    return agreement / len(by_trial) - np.bincount(segments.history) - len(by_trial) * ~is_close
+    return np.bincount(segments.history, right)
 
 
 def _counterparts(segments: Segments, rows: np.ndarray) -> list[np.ndarray]:

@@ -4,22 +4,21 @@ import threading
 
 import numpy as np
 
-from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.graphs import Batch, Values, as_input
-from bayes_judgment.switching.bayes.model import switching_model
+from bayes_judgment.switching.bayes.model import RATES, switching_model
 from bayes_judgment.switching.bayes.rates import Rates
+from bayes_judgment.switching.bayes.structure import Structure
 
 
 class RateFunction:
     """Draws are on the first axis of `values`, and of the rates."""
 
-    def __init__(self, study: CategorizationStudy, allowed: np.ndarray) -> None:
-        self._matrix, rows = study.design.matrix, as_input(study.design.matrix[:, 1:])
-        self.model = model = switching_model(study, allowed, rows, as_input)
+    def __init__(self, structure: Structure) -> None:
+        self._matrix = structure.study.design.matrix
+        rows = as_input(self._matrix[:, 1:])
+        self.model = model = switching_model(structure, rows, as_input)
         self._names = [each.name for each in model.free_RVs]
-        # A Deterministic is a view of its input, and PyTensor would take that view draw by draw.
-        rates = [model[name].owner.inputs[0] for name in ("start_probability", "hazard")]
-        self._batch = Batch([rows, *model.free_RVs], rates)
+        self._batch = Batch([rows, *model.free_RVs], [model[name] for name in RATES])
         self._lock = threading.Lock()  # a PyTensor function keeps its inputs while it runs
 
     def of_everyone(self, values: Values) -> Rates:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,8 @@ from threadpoolctl import threadpool_limits
 from bayes_judgment.categorization.bayes import predictive
 from bayes_judgment.categorization.bayes.bound_draws import padded
 from bayes_judgment.categorization.bayes.evidence import checked_density, precision
-from bayes_judgment.categorization.bayes.responder import Responder
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import DataError
-from bayes_judgment.data.settings import check_flags
 from bayes_judgment.inference.bayes.bayes_factors import Tested, design_evidence
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import diagnose
@@ -29,18 +27,22 @@ from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.results.posterior import contrast_draws, predictive_draws
 from bayes_judgment.runtime.threads import in_threads
-from bayes_judgment.switching.bayes import outcomes
-from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
-from bayes_judgment.switching.bayes.draws import draw_count, spread_out, take
+from bayes_judgment.switching.bayes import outcomes, paths
+from bayes_judgment.switching.bayes.convergence import BINNING_TOLERANCE, chains_have_converged
+from bayes_judgment.switching.bayes.draws import draw_count, take
 from bayes_judgment.switching.bayes.group import FEWEST_BINS, GroupEvidence
-from bayes_judgment.switching.bayes.histories import Retraced, new_responses, retrace
-from bayes_judgment.switching.bayes.kernel import BinnedStudy, sum_over_switches
+from bayes_judgment.switching.bayes.histories import Retraced, retrace
+from bayes_judgment.switching.bayes.kernel import BinnedStudy
 from bayes_judgment.switching.bayes.marginal import integrate_person_effects
-from bayes_judgment.switching.bayes.model import REPORTED, allowed_switches, generative_model
-from bayes_judgment.switching.bayes.rates import simulate_histories
+from bayes_judgment.switching.bayes.model import REPORTED, generative_model
+from bayes_judgment.switching.bayes.newcomer import Newcomer
+from bayes_judgment.switching.bayes.structure import Structure
 
 _FIRST_DRAWS = 600
-_ATTEMPTS = 2
+_WARM_UP = 200
+_ATTEMPTS = 3
+# There are many Bayes factors, and each draw of them is costly.
+_BAYES_FACTOR_ERROR = 0.05
 _DRAWS_PER_TASK = 100
 # With no draws to measure their error by, the bins are twice as many as a fit starts with at most.
 _UNMEASURED_BINS = 64
@@ -51,30 +53,32 @@ def fit_idbm(
     study: CategorizationStudy,
     *,
     allow_switches: bool = True,
+    drift: bool = True,
     nodes: float = 1.0,
     bins: int = FEWEST_BINS,
     **sampler_options: Any,
 ) -> dict[str, Any]:
     """The fields of a `BayesIDBMFit`. See `IDBM.fit` for the options."""
-    options = SamplerOptions.of(**sampler_options)
+    options = SamplerOptions.of(**{"tune": _WARM_UP} | sampler_options)
+    options = replace(options, low_rank=True)  # many effects add up to each rate
     if options.draws is None:  # this posterior mixes well, and the chains go on if they must
         most = options.draw_limits[1]
         options = replace(options, draws=min(_FIRST_DRAWS, most), max_draws=most)
     if not (isinstance(bins, Integral) and 1 <= bins <= 1000):
         raise DataError(f"`bins` must be a whole number from 1 to 1000, not {bins!r}.")
-    group = GroupEvidence(study, _allowed(study, allow_switches), options, checked_density(nodes))
+    group = GroupEvidence(Structure(study, allow_switches, drift), options, checked_density(nodes))
     group.settle(partial(pilot, options=options), int(bins))
     observed = predictive.observed_data(study)
     for attempt in range(1, _ATTEMPTS + 1):
-        run = sample_group(group)
+        run, people, derived, checks = sample_group(group)
         values = pooled(run.values)
-        kept = predictive_draws(run.posterior, observed.sizes["observation"])
-        people, error = retrace_all(group, values, kept)
-        if error <= BINNING_TOLERANCE or attempt == _ATTEMPTS or group.bins >= group.most_bins:
+        # Chains that disagree can measure no binning error.
+        is_coarse = run.diagnostics["converged"] and checks["binning_error"] > BINNING_TOLERANCE
+        if not is_coarse or attempt == _ATTEMPTS or group.bins >= group.most_bins:
             break
         group.refine(values, group.more_bins)
 
-    derived, model = group_outcomes(group, values, people), group.rates.model
+    model, kept = group.rates.model, _predicted_draws(study, run)
     groups = {
         "posterior": run.posterior.merge(derived),
         "observed_data": observed,
@@ -85,28 +89,28 @@ def fit_idbm(
         groups["posterior_predictive"] = predictive.response_group(responses, kept)
         groups["log_likelihood"] = _log_likelihood(group, values)
         groups |= _prior_groups(group, options.chains * len(kept))
-    own_options = {"allow_switches": allow_switches, "nodes": nodes, "bins": bins}
+    own_options = {"allow_switches": allow_switches, "drift": drift, "nodes": nodes, "bins": bins}
     return {
         "options": options.record() | own_options,
         "idata": run.tree(**groups),
-        "evidence": design_evidence(run, _tests(study, model)),
-        "checks": _checks(group, run, derived, people, error),
+        "evidence": design_evidence(run, _tests(study, model), _BAYES_FACTOR_ERROR),
+        "checks": checks,
         "binned": group.binned._asdict(),
-        **_person_results(study.strategy_names, people),
+        **_person_results(group.structure, people),
     }
 
 
 def unfitted_model(study: CategorizationStudy) -> pm.Model:
     """The PyMC model of a study that has no fit, with bins around the posterior's mode."""
-    allowed = _allowed(study, True)
+    structure = Structure(study)
 
     @threadpool_limits.wrap(1)
     def binned() -> BinnedStudy:
-        group = GroupEvidence(study, allowed, SamplerOptions(random_seed=0, progressbar=False))
+        group = GroupEvidence(structure, SamplerOptions(random_seed=0, progressbar=False))
         group.settle(_mode, min(_UNMEASURED_BINS, group.most_bins))
         return group.binned
 
-    return generative_model(study, allowed, binned)
+    return generative_model(structure, binned)
 
 
 def _mode(model: pm.Model) -> Values:
@@ -121,43 +125,62 @@ def _mode(model: pm.Model) -> Values:
     return density.space.values(found.x[None])
 
 
-def _allowed(study: CategorizationStudy, allow_switches: bool) -> np.ndarray:
-    check_flags(allow_switches=allow_switches)
-    allowed = allowed_switches(study, allow_switches)
-    if len(allowed) == 1 and not allowed.any():
-        raise DataError("With one strategy and no switch to make, there is nothing to fit.")
-    return allowed
+class Sampled(NamedTuple):
+    run: Run
+    people: list[Retraced]
+    outcomes: xr.Dataset
+    checks: dict[str, Any]
 
 
-def sample_group(group: GroupEvidence) -> Run:
-    model = group.sampled_model()
-    return sample(
-        model,
-        lambda values, _rng: predictive.reported(model, values, REPORTED),
-        group.options,
-        rough=group.rough,
-    )
+def sample_group(group: GroupEvidence) -> Sampled:
+    """The chains go on until the outcomes have converged too, unless they need more bins."""
+    model, latest = group.sampled_model(), {}
+
+    def is_enough(run: Run) -> bool:
+        values = pooled(run.values)
+        people, binning = retrace_all(group, values, _predicted_draws(group.study, run))
+        derived = group_outcomes(group, values, people)
+        checks = _checks(group, run, derived, people, binning)
+        latest["sampled"] = Sampled(run, people, derived, checks)
+        return chains_have_converged(checks) or binning[0] > BINNING_TOLERANCE
+
+    def report(values: Values, _rng: np.random.Generator) -> xr.Dataset:
+        return predictive.reported(model, values, REPORTED)
+
+    sample(model, report, group.options, rough=group.rough, is_enough=is_enough)
+    return latest["sampled"]
+
+
+def _predicted_draws(study: CategorizationStudy, run: Run) -> np.ndarray:
+    return predictive_draws(run.posterior, sum(each.answered.sum() for each in study.sessions))
 
 
 def _tests(study: CategorizationStudy, model: pm.Model) -> dict[str, tuple[Design, list[Tested]]]:
     """The variables that each Bayes factor sets to zero."""
     tests: dict[str, list[Tested]] = {}
     if "rate_effect" in model:
-        tests = {"switching": ["rate_effect", "destination_effect"], "switch_rate": ["rate_effect"]}
+        tests = {
+            "switching": ["rate_effect", "destination_effect", "timing_effect"],
+            "timing": ["destination_effect", "timing_effect"],
+            "switch_rate": ["rate_effect"],
+        }
         if len(study.strategies) > 1:  # a lone strategy's own effect is the rate's over again
             for place, name in enumerate(study.strategy_names):
                 tests[f"switch_to_{name}"] = [("destination_effect", place)]
     if "first_effect" in model:
         tests["first_strategy"] = ["first_effect_contrast"]
+    if "speed_effect" in model:
+        tests["sharpening"] = ["speed_effect", ("drift_effect", 0)]
+        tests["bound_movement"] = [("drift_effect", 1)]
     return {name: (study.design, own) for name, own in tests.items()}
 
 
 def retrace_all(
     group: GroupEvidence, values: Values, kept: np.ndarray
-) -> tuple[list[Retraced], float]:
+) -> tuple[list[Retraced], tuple[float, int]]:
     """Everyone's histories, and the binning error that drawing them reveals."""
     study, options = group.study, group.options
-    checked = group.rates.of_everyone(spread_out(values, group.checked_draws))
+    checked = group.checked_rates(values)
     by_chain = np.arange(draw_count(values)).reshape(options.chains, -1)
     predicted = by_chain[:, kept].ravel() if options.predictive else None
 
@@ -174,21 +197,20 @@ def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced])
     study, rng = group.study, group.options.generator("population")
     design, strategies, draws = study.design, study.strategies, draw_count(values)
     tables, chosen = [person.outcomes for person in people], [person.chosen for person in people]
-    rows, trials = design.matrix, np.array([person.trials for person in group.people])
+    rows = design.matrix
     switches = np.column_stack([table[own, 0] for table, own in zip(tables, chosen, strict=True)])
     if len(people) > 1:
         # One person simulated from the model joins each cell, to stand for what a sample can miss.
-        for cell, row in enumerate(design.cell_matrix):
-            lengths = trials[design.unit_cell == cell] if cell in design.unit_cell else trials
-            rates = group.rates.of_newcomer(values, row, rng)
-            newcomers = simulate_histories(rates, rng.choice(lengths, draws), rng)
-            tables.append(outcomes.history_outcomes(newcomers, strategies, study.longest))
-            chosen.append(np.arange(draws))
+        own = np.array([table[own].mean(axis=0) for table, own in zip(tables, chosen, strict=True)])
+        simulated = [_newcomers(group, values, cell, rng) for cell in range(len(design.cells))]
+        tables += outcomes.centred_on_people(simulated, own, rows, design.cell_matrix)
+        chosen += [np.arange(draws)] * len(simulated)
         rows = np.vstack([rows, design.cell_matrix])
+    names = outcomes.outcome_names(strategies, group.structure.drift)
     means = outcomes.population_means(tables, chosen, rows, design.grid, rng).swapaxes(1, 2)
     low, high = outcomes.outcome_limits(means.shape[1], study.longest)
     # Rounding error would make a constant outcome look like a variable that has not converged.
-    means = means.clip(low[:, None], high[:, None]).round(8)
+    means = means.clip(low[:, None], high[:, None]).round(8)[:, : len(names)]
     variables = {
         "outcome": (("parameter", "cell"), means[..., : len(design.cells)]),
         "switches": (("participant",), switches.astype(np.int32)),
@@ -197,7 +219,7 @@ def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced])
     coords = {
         "chain": range(chains),
         "draw": range(draws // chains),
-        "parameter": outcomes.outcome_names(strategies),
+        "parameter": names,
         "cell": design.cell_labels,
         "participant": study.participants,
     }
@@ -212,12 +234,27 @@ def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced])
     return xr.Dataset(by_chain, coords)
 
 
+def _newcomers(
+    group: GroupEvidence, values: Values, cell: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(draw, outcome) of new people in this cell, with sessions as long as its people's."""
+    study, design = group.study, group.study.design
+    members = [group.people[p] for p in np.flatnonzero(design.unit_cell == cell)] or group.people
+    longest = max(members, key=lambda person: person.trials)
+    newcomer = Newcomer.like(longest.evidence, longest.period)
+    rates = group.rates.of_newcomer(values, design.cell_matrix[cell], rng)
+    trials = rng.choice([person.trials for person in members], draw_count(values))
+    segments, node = newcomer.histories(rates, rng, trials)
+    curves = paths.noise_curves(newcomer.observer.families, newcomer.rows, segments, node)
+    sharpening = paths.sharpening(segments, curves)
+    return outcomes.history_outcomes(segments, study.strategies, study.longest, sharpening)
+
+
 def _log_likelihood(group: GroupEvidence, values: Values) -> xr.Dataset:
     options = group.options
 
     def given(some: Values) -> np.ndarray:
-        rates = zip(*group.rates.of_everyone(some), strict=True)
-        return np.array([sum_over_switches(*each, *group.binned)[0] for each in rates])
+        return group.binned.values(group.rates.of_everyone(some))
 
     def task(start: int) -> np.ndarray:
         some = take(values, slice(start, start + _DRAWS_PER_TASK))
@@ -240,8 +277,8 @@ def _prior_groups(group: GroupEvidence, predicted: int) -> dict[str, xr.Dataset]
     shown = take(pooled(prior), slice(predicted))
 
     def respond(index: int) -> np.ndarray:
-        evidence, rates = group.people[index].evidence, group.rates.of_person(shown, index)
-        return new_responses(Responder.from_prior(evidence), rates, evidence.rng)
+        person, rates = group.people[index], group.rates.of_person(shown, index)
+        return Newcomer.like(person.evidence, person.period).session(rates, person.evidence.rng)
 
     responses = group.for_each(respond, "Prior predictions")
     return {
@@ -255,7 +292,7 @@ def _checks(
     run: Run,
     derived: xr.Dataset,
     people: list[Retraced],
-    binning_error: float,
+    binning: tuple[float, int],
 ) -> dict[str, Any]:
     checks, further = dict(run.diagnostics), diagnose(derived, run.draws.statistics["diverging"])
     if further["max_rhat_of"]:  # some outcome varies
@@ -263,15 +300,20 @@ def _checks(
             pairs = [(each[name], each[f"{name}_of"]) for each in (checks, further)]
             checks[name], checks[f"{name}_of"] = worse(pairs)
         checks["converged"] &= further["converged"]
-    checks["converged"] &= binning_error <= BINNING_TOLERANCE
-    return precision(checks, [person.error for person in group.people]) | {
-        "binning_error": binning_error,
+    checks["converged"] &= binning[0] <= BINNING_TOLERANCE
+    errors, ids = [person.error for person in group.people], group.study.participants
+    return precision(checks, errors) | {
+        "integration_error_of": ids[int(np.argmax(errors))],
+        "binning_error": binning[0],
+        "binning_error_of": ids[binning[1]],
         "bins": group.bins,
         "min_effective_histories": min(person.effective_histories for person in people),
     }
 
 
-def _person_results(names: list[str], people: list[Retraced]) -> dict[str, Any]:
+def _person_results(structure: Structure, people: list[Retraced]) -> dict[str, Any]:
+    names = structure.study.strategy_names
+    measured = len(outcomes.outcome_names(structure.study.strategies, structure.drift))
     sequences = [
         (index, " > ".join(names[k] for k in sequence), probability)
         for index, person in enumerate(people)
@@ -281,10 +323,16 @@ def _person_results(names: list[str], people: list[Retraced]) -> dict[str, Any]:
     for row, person in zip(counts, people, strict=True):
         row[: len(person.switch_counts)] = person.switch_counts
     stretches = [(index, k) for index, person in enumerate(people) for k in person.sequences[0][0]]
-    return {
+    drift = {
+        "noise_path": np.concatenate([person.noise for person in people], dtype=np.float32),
+        "bound_ends": padded([own for person in people for own in person.bound_ends]),
+    }
+    return (drift if structure.drift else {}) | {
         "listed_sequences": pd.DataFrame(sequences, columns=["person", "sequence", "probability"]),
         "count_probabilities": counts,
-        "outcome_quantiles": np.array([person.outcome_quantiles for person in people]),
+        "outcome_quantiles": np.array(
+            [person.outcome_quantiles[:, :measured] for person in people]
+        ),
         "by_trial": np.concatenate([person.by_trial for person in people]),
         "stretches": np.array(stretches),
         "start_draws": np.array([own for person in people for own in person.starts], np.int32),

@@ -5,28 +5,33 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pymc as pm
+from pymc.logprob.transforms import LogTransform
 
-from bayes_judgment.categorization.bayes.evidence import Evidence
 from bayes_judgment.categorization.bayes.memory import affordable_threads
-from bayes_judgment.categorization.bayes.observer import Observer
-from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.graphs import Values
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.space import Space
 from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.bayes.binning import BinnedPerson
-from bayes_judgment.switching.bayes.draws import RateFunction, spread_out
-from bayes_judgment.switching.bayes.kernel import BinnedStudy, sum_over_switches
+from bayes_judgment.switching.bayes.draws import RateFunction, draw_count, spread_out
+from bayes_judgment.switching.bayes.kernel import BinnedStudy
 from bayes_judgment.switching.bayes.model import sampled_model
+from bayes_judgment.switching.bayes.periods import boundaries
 from bayes_judgment.switching.bayes.person import Person, SteadyPerson
 from bayes_judgment.switching.bayes.rates import Rates
+from bayes_judgment.switching.bayes.structure import Structure
 
 # Below the fit's own tolerance, as the pilot's few draws measure the error roughly.
 _PILOT_TOLERANCE = 0.2
 FEWEST_BINS = 8
-_CHECKED_DRAWS = 8
+_CHECKED_DRAWS = 32
 # A few draws can miss the rare, large errors of someone who switches often, so bins start ample.
-_BINS_PER_SWITCH, _USUAL_BINS = 4.5, 32
+_BINS_PER_SWITCH = 4
+_USUAL_BINS = 150  # for one person, and fewer for a group, as time grows with their square
+_TILTED_DRAWS = 600
+# In nats a person.
+_NEAR, _ARRIVED = 1.0, 0.05
+_MOST_STEPS = 6
 _GROWTH = 1.4
 _MOST_BINS = 256
 _MOST_SPANS = 50_000_000
@@ -39,14 +44,16 @@ class GroupEvidence:
 
     def __init__(
         self,
-        study: CategorizationStudy,
-        allowed: np.ndarray,
+        structure: Structure,
         options: SamplerOptions,
         density: float = 1.0,
     ) -> None:
         """Integrate and bin at the rates that are typical under the priors."""
-        self.study, self.allowed, self.options = study, allowed, options
-        self.rates = RateFunction(study, allowed)
+        study, allowed, periods = structure.study, structure.allowed, structure.periods.of_trials
+        self.structure, self.study, self.allowed, self.options = structure, study, allowed, options
+        self.rates = RateFunction(structure)
+        self._boundaries = max(len(boundaries(period)) for period in periods)
+        self.bins = FEWEST_BINS + self._boundaries
         self._threads = affordable_threads(options.cores, study.longest, density)
         generators = options.generator("nodes").spawn(len(study.sessions))
         kind = Person if allowed.any() else SteadyPerson
@@ -54,24 +61,48 @@ class GroupEvidence:
         typical = self.rates.of_everyone(space.values(space.centre[None]))
 
         def begin(index: int) -> tuple[Person, BinnedPerson]:
-            person = kind(Evidence(Observer.of(study, index), generators[index], density))
-            return person, person.binned(typical.at((0, index)), FEWEST_BINS)
+            person = kind(structure.evidence(index, generators[index], density), periods[index])
+            return person, person.binned(typical.at((0, index)), self.bins, is_rough=True)
 
         self.people, binned = zip(*self.for_each(begin, "Evidence"), strict=True)
-        self.bins, self.binned = FEWEST_BINS, BinnedStudy.of(binned, allowed)
-        self._most_switches = max(person.expected[: allowed.size].sum() for person in binned)
+        self._adopt(binned)
+
+    def _adopt(self, binned: Sequence[BinnedPerson]) -> None:
+        self.binned = BinnedStudy.of(binned, self.allowed)
+        switches = max(each.expected[: self.structure.ceilings.size].sum() for each in binned)
+        self._usual_bins = int(min(_BINS_PER_SWITCH * switches, _USUAL_BINS / len(binned) ** 0.5))
 
     def sampled_model(self) -> pm.Model:
-        return sampled_model(self.study, self.allowed, self.binned)
+        """Its chains start around the reference, as the bins say little about rates far from it."""
+        model = sampled_model(self.structure, self.binned)
+        for name, mean in _mean(self.rough or {}).items():
+            model.set_initval(model[name], mean[0])
+        return model
 
     def settle(self, locate: Callable[[pm.Model], Values], fewest_bins: int) -> None:
-        """Move the bins to the posterior, of which `locate` gives one or more rough draws."""
+        """Move the bins to the posterior, of which `locate` gives one or more rough draws.
+
+        The nodes are refined once it is near, and the steps end once the bins held where they led.
+        """
         if not self.allowed.any():
             return
-        usual = int(np.clip(_BINS_PER_SWITCH * self._most_switches, FEWEST_BINS, _USUAL_BINS))
-        self.refine(locate(self.sampled_model()), max(fewest_bins, usual))
-        if self.bins > 2 * FEWEST_BINS:  # then the first draws were no good guide
-            self.refine(locate(self.sampled_model()), self.bins)
+        is_rough = True
+        for _ in range(_MOST_STEPS):
+            rough = locate(self.sampled_model())
+            gap = self._gap(rough)
+            if gap < _ARRIVED and not is_rough:
+                break
+            is_rough &= gap > _NEAR
+            self._rebin(rough, max(fewest_bins, self._usual_bins), is_rough)
+        self.refine(rough, max(self.bins, self._usual_bins))
+
+    def _gap(self, rough: Values) -> float:
+        """A person's typical error in the binned log-likelihood, at the mean of these draws."""
+        centre = self.rates.of_everyone(_mean(rough))
+        exact = self.for_each(
+            lambda p: self.people[p].log_likelihood(centre.at((0, p))), "Checking"
+        )
+        return float(np.abs(self.binned.values(centre)[0] - exact).mean())
 
     def for_each[Result](self, task: Callable[[int], Result], description: str) -> list[Result]:
         people = range(len(self.study.sessions))
@@ -79,65 +110,96 @@ class GroupEvidence:
 
     @property
     def most_bins(self) -> int:
-        lanes = len(self.people) * len(self.allowed)
+        lanes = len(self.people) * len(self.allowed) * self.binned.spans.shape[1]
         affordable = max(int((2 * _MOST_SPANS / lanes) ** 0.5), FEWEST_BINS)
-        return max(min(self.study.longest - 1, _MOST_BINS, affordable), 1)
+        most = max(min(_MOST_BINS, affordable), self._boundaries + FEWEST_BINS)
+        return max(min(self.study.longest - 1, most), 1)
 
     def refine(self, rough: Values, bins: int) -> None:
         """Bin anew about the mean of these draws, with more bins until their error is small."""
-        self.rough, self.bins = rough, max(min(bins, self.study.longest - 1), 1)
-        while not self._rebin(rough) <= _PILOT_TOLERANCE and self.bins < self.most_bins:
-            self.bins = self.more_bins
+        while True:
+            self._rebin(rough, bins)
+            if self._error(rough) <= _PILOT_TOLERANCE or self.bins >= self.most_bins:
+                return
+            bins = self.more_bins
 
     @property
     def checked_draws(self) -> int:
-        """More where binning is hard, and where so few people tie the rates to each history."""
-        return max(
-            _CHECKED_DRAWS * (2 if self.bins > 2 * FEWEST_BINS else 1), 50 // len(self.people)
-        )
+        """More for a few people, who tie the rates to each history and cost little."""
+        return max(_CHECKED_DRAWS, 2 * min(400 // len(self.people), 50))
 
     @property
     def more_bins(self) -> int:
         return min(math.ceil(_GROWTH * self.bins), self.most_bins)
 
-    def _rebin(self, rough: Values) -> float:
-        mean = {name: each.mean(axis=0, keepdims=True) for name, each in rough.items()}
-        centre = self.rates.of_everyone(mean)
-        checked = self.rates.of_everyone(spread_out(rough, self.checked_draws // 2))
+    def checked_rates(self, posterior: Values) -> Rates:
+        """Under a few draws and their mirror images, whose errors cancel as the posterior's do.
 
-        def rebin(index: int) -> tuple[BinnedPerson, np.ndarray]:
-            person = self.people[index]
-            binned = person.binned(centre.at((0, index)), self.bins)
-            return binned, person.expected(checked.at(np.s_[:, index]))
+        A skewed posterior can put a mirror image where it has no mass. A further draw replaces it.
+        """
+        drawn, model = spread_out(posterior, self.checked_draws), self.rates.model
+        mirrored = {}
+        for name, each in posterior.items():
+            if isinstance(model.rvs_to_transforms[model[name]], LogTransform):
+                mirrored[name] = np.exp(2 * np.log(each).mean(axis=0)) / drawn[name][::2]
+            else:
+                mirrored[name] = 2 * each.mean(axis=0) - drawn[name][::2]
+        rates, images = self.rates.of_everyone(drawn), self.rates.of_everyone(mirrored)
+        least = self.binned.values(rates).sum(axis=1).min()
+        is_plausible = self.binned.values(images).sum(axis=1) >= least
+        for own, image in zip(rates, images, strict=True):
+            own[1::2][is_plausible] = image[is_plausible]
+        return rates
 
-        binned, exact = zip(*self.for_each(rebin, "Switch points"), strict=True)
-        self.binned = BinnedStudy.of(binned, self.allowed)
-        return self.binning_error(rough, checked, exact)
+    def _rebin(self, rough: Values, bins: int, is_rough: bool = False) -> None:
+        bins = max(bins, self._boundaries + FEWEST_BINS)
+        self.rough, self.bins = rough, max(min(bins, self.study.longest - 1), 1)
+        centre = self.rates.of_everyone(_mean(rough))
+
+        def rebin(index: int) -> BinnedPerson:
+            return self.people[index].binned(centre.at((0, index)), self.bins, is_rough)
+
+        self._adopt(self.for_each(rebin, "Switch points"))
+
+    def _error(self, rough: Values) -> float:
+        checked = self.checked_rates(rough)
+        exact = self.for_each(
+            lambda p: self.people[p].expected(checked.at(np.s_[:, p])), "Checking"
+        )
+        return self.binning_error(rough, checked, exact)[0]
 
     def binning_error(
         self, posterior: Values, checked: Rates, expected: Sequence[np.ndarray]
-    ) -> float:
-        """The most that binning moves a group parameter's mean, in posterior SDs.
+    ) -> tuple[float, int]:
+        """The most that binning moves a group parameter's mean in posterior SDs, and who does most.
 
         `expected` holds each person's exact statistics under the `checked` rates (draw, person),
         and so the exact gradient. The mean error of the gradient tilts the posterior, and a tilt
-        moves each parameter by its covariance with it. That holds on the scale of the log-odds,
-        where the posterior is nearly normal.
+        moves each parameter by its covariance with it.
         """
-        slopes = [sum_over_switches(*each, *self.binned)[1:] for each in zip(*checked, strict=True)]
-        by_first, by_hazard = map(np.array, zip(*slopes, strict=True))
-        first, switches = checked.scores(np.stack(expected, axis=1))
-        first_gap = (first - checked.first * by_first).mean(axis=0)
-        switch_gap = checked.by_log_odds(switches - checked.hazard * by_hazard).mean(axis=0)
+        slopes = [each[1:] for each in self.binned.evaluate(checked)]
+        scores = checked.scores(np.stack(expected, axis=1))
+        gaps = [
+            (score - rate * np.array(slope)).mean(axis=0)
+            for score, rate, slope in zip(scores, checked, zip(*slopes, strict=True), strict=True)
+        ]
+        posterior = spread_out(posterior, min(draw_count(posterior), _TILTED_DRAWS))
 
         def tilt_of(person: int) -> np.ndarray:
             rates = self.rates.of_person(posterior, person)
-            switching = np.tensordot(rates.log_odds, switch_gap[person])
-            return np.log(rates.first) @ first_gap[person] + switching
+            logs = np.hstack([np.log(np.where(x > 0, x, 1)).reshape(len(x), -1) for x in rates])
+            return logs @ np.concatenate([gap[person] for gap in gaps], axis=None)
 
-        tilt = sum(map(tilt_of, range(len(self.people))))
+        tilts = np.array([tilt_of(person) for person in range(len(self.people))])
         shared = [each for name, each in posterior.items() if name != "person_effect"]
         group = np.hstack([each.reshape(len(each), -1) for each in shared])
         group = group[:, np.ptp(group, axis=0) > 0]
-        shifts = tilt @ ((group - group.mean(axis=0)) / group.std(axis=0)) / len(group)
-        return float(np.abs(shifts).max(initial=0.0))
+        if not group.size:
+            return 0.0, 0
+        shifts = tilts @ ((group - group.mean(axis=0)) / group.std(axis=0)) / len(group)
+        worst = shifts[:, np.abs(shifts.sum(axis=0)).argmax()]
+        return float(abs(worst.sum())), int(np.argmax(worst * worst.sum()))
+
+
+def _mean(draws: Values) -> Values:
+    return {name: each.mean(axis=0, keepdims=True) for name, each in draws.items()}

@@ -1,20 +1,23 @@
 """Back to trials: what the posterior says about one person's session."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from bayes_judgment.categorization.bayes.bound_draws import bound_draws, even_draws
-from bayes_judgment.categorization.bayes.responder import Responder
 from bayes_judgment.categorization.strategies import Strategy
+from bayes_judgment.switching.bayes import paths
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
+from bayes_judgment.switching.bayes.earning import earned
 from bayes_judgment.switching.bayes.outcomes import history_outcomes
 from bayes_judgment.switching.bayes.person import Person
-from bayes_judgment.switching.bayes.rates import Rates, Segments, simulate_histories
+from bayes_judgment.switching.bayes.rates import Rates, Segments
 
 POOL_SIZE = 2000
 _LISTED_SEQUENCES = 5
+_PATHS = 200
 
 
 class Retraced(NamedTuple):
@@ -27,7 +30,9 @@ class Retraced(NamedTuple):
     by_trial: np.ndarray  # (trial, strategy + 1)
     sequences: list[tuple[tuple[int, ...], float]]  # the reported one first
     starts: list[np.ndarray]  # draws of each of its segments' first trial, from 0
-    bounds: list[np.ndarray]  # and of their bounds
+    bounds: list[np.ndarray]  # and of their bounds on their middle trials
+    bound_ends: list[np.ndarray]  # the median bounds on their first and last trials
+    noise: np.ndarray  # (trial, 3) the median and the interval
     responses: np.ndarray | None  # (predicted draw, answered trial)
 
 
@@ -43,11 +48,22 @@ def retrace(
     evidence = person.evidence
     pool = person.pool(checked, POOL_SIZE // len(checked.first))
     chosen, probability = pool.reweight(posterior, evidence.rng)
-    segments, weight = pool.segments, probability[pool.segments.history]
-    outcomes = history_outcomes(segments, strategies, horizon)
+    segments, node = earned(evidence, evidence.rows, pool.segments, pool.node)
+    weight = probability[segments.history]
+    curves = paths.noise_curves(evidence.observer.families, evidence.rows, segments, node)
+    outcomes = history_outcomes(segments, strategies, horizon, paths.sharpening(segments, curves))
     by_trial = trial_probabilities(segments, probability, len(strategies))
     sequences, members = decode(segments, probability, by_trial)
     members = [rows[np.argsort(segments.start[rows], kind="stable")] for rows in members]
+    starts = [even_draws(segments.start[rows], weight[rows]) for rows in members]
+    edges = [*(own[len(own) // 2] for own in starts), person.trials]
+    bounds = []
+    for rows, (start, stop) in zip(members, pairwise(edges), strict=True):
+        nodes = evidence.nodes[segments.strategy[rows[0]]]
+        drawn = bound_draws(nodes, node[rows], weight[rows])
+        bounds.append(
+            [nodes.family.at(drawn, t) for t in ((start + stop - 1) / 2, start, stop - 1)]
+        )
     orders = np.argsort(outcomes.T, axis=1)
     return Retraced(
         pool.expected,
@@ -60,20 +76,12 @@ def retrace(
         np.bincount(outcomes[:, 0].astype(int), probability),
         by_trial.astype(np.float32),
         list(sequences.items())[:_LISTED_SEQUENCES],
-        [even_draws(segments.start[rows], weight[rows]) for rows in members],
-        [
-            bound_draws(evidence.nodes[segments.strategy[rows[0]]], pool.node[rows], weight[rows])
-            for rows in members
-        ],
-        None if predicted is None else _replay(person, segments, pool.node, chosen[predicted]),
+        starts,
+        [middle for middle, *_ in bounds],
+        [np.sort(ends, axis=1)[:, len(middle) // 2] for middle, *ends in bounds],
+        paths.noise_path(segments, curves, chosen[:: max(len(chosen) // _PATHS, 1)]),
+        None if predicted is None else _replay(person, segments, node, chosen[predicted]),
     )
-
-
-def new_responses(newcomer: Responder, rates: Rates, rng: np.random.Generator) -> np.ndarray:
-    """(draw, answered trial) of someone whose history is drawn anew from each of the `rates`."""
-    draws, trials = len(rates.first), len(newcomer.observer.answered)
-    segments = simulate_histories(rates, np.full(draws, trials), rng)
-    return newcomer.follow(segments.strategy, on_each_trial(segments, np.arange(draws)), rng)
 
 
 def _replay(

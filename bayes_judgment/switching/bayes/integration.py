@@ -5,13 +5,15 @@ import numpy as np
 from bayes_judgment.categorization.bayes.evidence import Evidence, Stretches
 from bayes_judgment.categorization.bayes.likelihood import NodeTable
 from bayes_judgment.switching.bayes.rates import Rates, Segments
+from bayes_judgment.switching.bayes.reach import reach
 from bayes_judgment.switching.bayes.recursion import (
-    BackwardMessages,
-    ForwardMessages,
+    Chain,
+    Trellis,
     backward_pass,
     forward_pass,
     sample_histories,
 )
+from bayes_judgment.switching.bayes.thinning import thinned
 
 # Beyond this many segments, the error is that of each such number of them.
 _MANY_SEGMENTS = 10
@@ -24,19 +26,28 @@ _STRETCHES_PER_SEGMENT = 6
 
 
 def integrate(
-    evidence: Evidence, rates: Rates
-) -> tuple[NodeTable, ForwardMessages, BackwardMessages, float]:
-    """Refine until the log evidence under `rates` is precise, and return its standard error."""
+    evidence: Evidence, period: np.ndarray, rates: Rates, is_rough: bool = False
+) -> tuple[Trellis, np.ndarray, float]:
+    """Refine for these rates: the nodes, their use, and the log evidence's standard error."""
     while True:
-        table = evidence.table()
-        forward = forward_pass(table, rates, keep_mass=True)
-        backward = backward_pass(table, rates, forward)
+        table, course = evidence.table(), evidence.course
+        chain = Trellis(table, course, period, reach(evidence.observer, table, course)).under(rates)
+        backward = backward_pass(chain, forward_pass(chain))
         error = evidence.standard_error(backward.node_use)
         error /= max(float(backward.node_use.sum()) / _MANY_SEGMENTS, 1) ** 0.5
-        if evidence.is_settled(error):
-            return table, forward, backward, error
-        scouts, _ = sample_histories(table, rates, forward, _SCOUTS, evidence.rng)
-        evidence.refine(table, _likely_stretches(scouts, len(table.row)), backward.node_use)
+        if evidence.is_settled(0.0 if is_rough else error):
+            return chain.trellis, backward.node_use, error
+        scouts = _scouts(chain, backward.node_use, evidence.rng)
+        evidence.refine(chain.nodes, _likely_stretches(scouts, len(period)), backward.node_use)
+
+
+def _scouts(chain: Chain, use: np.ndarray, rng: np.random.Generator) -> Segments:
+    """Some histories. Drawing them takes another trials x nodes, so only a few nodes take part."""
+    whole, (kept, weight) = chain.trellis, thinned(chain.trellis, use, 1.0, rng)
+    emission, offsets = whole.nodes.emission.take(kept, axis=1), whole.nodes.offsets
+    nodes = NodeTable(emission, whole.nodes.row, weight, np.searchsorted(kept, offsets))
+    few = Trellis(nodes, whole.course[kept], whole.period, whole.reach[:, kept]).under(chain.rates)
+    return sample_histories(few, forward_pass(few, keep_mass=True), _SCOUTS, rng)[0]
 
 
 def _likely_stretches(scouts: Segments, trials: int) -> Stretches:

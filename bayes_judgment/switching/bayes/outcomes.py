@@ -22,13 +22,14 @@ def strategy_groups(strategies: Sequence[Strategy]) -> dict[str, np.ndarray]:
     return groups
 
 
-def outcome_names(strategies: Sequence[Strategy]) -> list[str]:
-    groups = strategy_groups(strategies)
-    return [*COUNTS, *(f"{measure}_{name}" for name in groups for measure in MEASURES)]
+def outcome_names(strategies: Sequence[Strategy], drift: bool = True) -> list[str]:
+    """`sharpening` comes last, so that a model without drift can leave it off."""
+    own = [f"{measure}_{name}" for name in strategy_groups(strategies) for measure in MEASURES]
+    return [*COUNTS, *own, *["sharpening"] * drift]
 
 
 def history_outcomes(
-    segments: Segments, strategies: Sequence[Strategy], horizon: int
+    segments: Segments, strategies: Sequence[Strategy], horizon: int, sharpening: np.ndarray
 ) -> np.ndarray:
     """(history, outcome). A strategy never adopted, or not kept, gets the trial `horizon` + 1."""
     history, strategy, start, stop = segments
@@ -47,14 +48,25 @@ def history_outcomes(
             np.minimum.reduceat(np.where(inside, start, horizon), firsts) + 1,
             np.where(inside[lasts], np.maximum.reduceat(~inside * stop, firsts), horizon) + 1,
         ]
-    return np.column_stack(columns).astype(np.float32)
+    return np.column_stack([*columns, sharpening]).astype(np.float32)
 
 
 def outcome_limits(outcomes: int, trials: int) -> np.ndarray:
     """(2, outcome) the least and the most that each can be."""
     measures = [[0, 1], [0, 1], [1, trials + 1], [1, trials + 1]]
     groups = (outcomes - len(COUNTS)) // len(MEASURES)
-    return np.array([[0, trials - 1]] * len(COUNTS) + measures * groups).T
+    return np.array([[0, trials - 1]] * len(COUNTS) + measures * groups + [[0, np.inf]]).T
+
+
+def centred_on_people(
+    newcomers: Sequence[np.ndarray], means: np.ndarray, rows: np.ndarray, cells: np.ndarray
+) -> list[np.ndarray]:
+    """Each cell's simulated outcomes, moved to the formula's fit to the real people's `means`.
+
+    They then widen a small cell's interval, and do not pull on its mean.
+    """
+    fitted = cells @ np.linalg.lstsq(rows, means)[0]
+    return [own - own.mean(axis=0) + mean for own, mean in zip(newcomers, fitted, strict=True)]
 
 
 def population_means(
@@ -68,7 +80,7 @@ def population_means(
 
     Person p, with design row `rows[p]`, has the outcomes `tables[p][chosen[p][draw]]`. Each draw
     weights people at random and fits the formula, so that it allows for who was sampled as well as
-    for what each person did, and makes no use of the model's constant switching rates.
+    for what each person did, and makes no use of the model's switching rates.
     """
     draws = len(chosen[0])
     means = np.empty((draws, len(grid), tables[0].shape[1]))

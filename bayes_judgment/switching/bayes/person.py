@@ -12,12 +12,15 @@ from bayes_judgment.switching.bayes.binning import BinnedPerson, bin_person
 from bayes_judgment.switching.bayes.integration import integrate
 from bayes_judgment.switching.bayes.rates import Rates, Segments
 from bayes_judgment.switching.bayes.recursion import (
+    Chain,
     ForwardMessages,
+    Trellis,
     backward_pass,
     expected_statistics,
     forward_pass,
     sample_histories,
 )
+from bayes_judgment.switching.bayes.thinning import thinned
 
 # Each posterior draw chooses among one of this many interleaved parts of the pool.
 _PARTS = 4
@@ -60,64 +63,78 @@ class Person:
 
     error = np.inf  # the standard error of the log evidence, once it has been integrated
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.trials = evidence, len(evidence.observer.row)
+    def __init__(self, evidence: Evidence, period: np.ndarray) -> None:
+        self.evidence, self.period, self.trials = evidence, period, len(period)
 
-    def binned(self, rates: Rates, bins: int) -> BinnedPerson:
+    def binned(self, rates: Rates, bins: int, is_rough: bool = False) -> BinnedPerson:
         """Refine the nodes for these reference rates, and condense the sum over switch points."""
-        table, forward, backward, self.error = integrate(self.evidence, rates)
-        return bin_person(table, rates, forward, backward, bins)
+        evidence = self.evidence
+        whole, use, self.error = integrate(evidence, self.period, rates, is_rough)
+        kept, self._weight = thinned(whole, use, evidence.density, evidence.rng)
+        self._course, self._offsets = whole.course[kept], np.searchsorted(kept, whole.nodes.offsets)
+        self._reach = whole.reach[:, kept]
+        self._places = kept - np.repeat(whole.nodes.offsets[:-1], np.diff(self._offsets))
+        return _binned(self.trellis().under(rates), bins)
+
+    def log_likelihood(self, rates: Rates) -> float:
+        return forward_pass(self.trellis().under(rates)).log_likelihood
 
     def expected(self, draws: Rates) -> np.ndarray:
         """(draw, statistic) exact posterior means."""
-        table = self._table()
-        return np.array(
-            [_expected(table, each, forward_pass(table, each)) for each in map(Rates, *draws)]
-        )
+        chains = map(self.trellis().under, map(Rates, *draws))
+        return np.array([_expected(chain, forward_pass(chain)) for chain in chains])
 
     def pool(self, draws: Rates, each: int) -> Pool:
-        table, found, nodes, values, expected = self._table(), [], [], [], []
-        for index, rates in enumerate(map(Rates, *draws)):
-            forward = forward_pass(table, rates, keep_mass=True)
-            segments, node = sample_histories(table, rates, forward, each, self.evidence.rng)
+        trellis, found, nodes, values, expected = self.trellis(), [], [], [], []
+        for index, chain in enumerate(map(trellis.under, map(Rates, *draws))):
+            forward = forward_pass(chain, keep_mass=True)
+            segments, node = sample_histories(chain, forward, each, self.evidence.rng)
             found.append(segments._replace(history=segments.history + index * each))
-            nodes.append(node - table.offsets[segments.strategy])
+            nodes.append(node)
             values.append(forward.log_likelihood)
-            expected.append(_expected(table, rates, forward))
-        segments, exact = Segments(*np.concatenate(found, axis=1)), np.array(values)
-        statistics = segments.statistics(len(table.offsets) - 1)
-        log_proposal = logsumexp(statistics @ draws.natural().T - exact, axis=1)
-        return Pool(segments, np.concatenate(nodes), statistics, log_proposal, np.array(expected))
+            expected.append(_expected(chain, forward))
+        segments, node = Segments(*np.concatenate(found, axis=1)), np.concatenate(nodes)
+        statistics = segments.statistics(trellis.period, trellis.course[node], draws.at(0))
+        log_proposal = logsumexp(statistics @ draws.natural().T - values, axis=1)
+        return Pool(segments, self._places[node], statistics, log_proposal, np.array(expected))
 
-    def _table(self) -> NodeTable:
-        return self.evidence.table()
+    def trellis(self) -> Trellis:
+        """Of the nodes that were kept. The thread's next table of nodes overwrites it."""
+        observer, places = self.evidence.observer, np.split(self._places, self._offsets[1:-1])
+        rows = [rows[own] for rows, own in zip(self.evidence.rows, places, strict=True)]
+        nodes = NodeTable(observer.emission(rows), observer.row, self._weight, self._offsets)
+        return Trellis(nodes, self._course, self.period, self._reach)
 
 
 class SteadyPerson(Person):
     """Someone who cannot switch. To the recursions, their whole session is a single trial."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        super().__init__(evidence)
+    def __init__(self, evidence: Evidence, period: np.ndarray) -> None:
+        super().__init__(evidence, period)
         table, log_mass, self.error = evidence.integrate_whole()
         by_node = log_mass - np.log(table.weight)
         self._offset = by_node.max()
-        emission = np.exp((by_node - self._offset).clip(-55)).astype(np.float32)
-        self._session = table._replace(emission=emission[None], row=np.zeros(1, np.int64))
+        emission = np.exp((by_node - self._offset).clip(-45)).astype(np.float32)
+        session = table._replace(emission=emission[None], row=np.zeros(1, np.int64))
+        self._trellis = Trellis(session, evidence.course, period[:1], np.ones_like(emission)[None])
+        self._places = np.concatenate([np.arange(len(rows)) for rows in evidence.rows])
 
-    def binned(self, rates: Rates, bins: int) -> BinnedPerson:
-        forward = forward_pass(self._session, rates)
-        person = bin_person(
-            self._session, rates, forward, backward_pass(self._session, rates, forward), 1
-        )
+    def binned(self, rates: Rates, bins: int, is_rough: bool = False) -> BinnedPerson:
+        person = _binned(self._trellis.under(rates), 1)
         return person._replace(log_likelihood=person.log_likelihood + self._offset)
 
     def pool(self, draws: Rates, each: int) -> Pool:
         pool = super().pool(draws, each)
         return pool._replace(segments=pool.segments._replace(stop=pool.segments.stop * self.trials))
 
-    def _table(self) -> NodeTable:
-        return self._session
+    def trellis(self) -> Trellis:
+        return self._trellis
 
 
-def _expected(table: NodeTable, rates: Rates, forward: ForwardMessages) -> np.ndarray:
-    return expected_statistics(rates, forward, backward_pass(table, rates, forward))
+def _binned(chain: Chain, bins: int) -> BinnedPerson:
+    forward = forward_pass(chain)
+    return bin_person(chain, forward, backward_pass(chain, forward), bins)
+
+
+def _expected(chain: Chain, forward: ForwardMessages) -> np.ndarray:
+    return expected_statistics(chain, forward, backward_pass(chain, forward))

@@ -9,10 +9,48 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayes_judgment.categorization.bayes.families import NO_COURSE
 from bayes_judgment.categorization.bayes.likelihood import FAST, NodeTable
 from bayes_judgment.categorization.bayes.memory import scratch
+from bayes_judgment.categorization.bayes.nodes import LIGHTEST
 from bayes_judgment.runtime.compiling import njit
-from bayes_judgment.switching.bayes.rates import Rates, Segments
+from bayes_judgment.switching.bayes.rates import Rates, Segments, joined
+from bayes_judgment.switching.bayes.reach import window_of
+
+
+class Trellis(NamedTuple):
+    """One person's nodes and trials."""
+
+    nodes: NodeTable  # whose weights sum to 1 for each strategy and course
+    course: np.ndarray  # (node,)
+    period: np.ndarray  # (trial,)
+    reach: np.ndarray  # (window, node) a factor on the weights, by when a segment begins
+
+    def under(self, rates: Rates) -> "Chain":
+        chance = np.append(rates.course, 1.0).astype(np.float32)[self.course]  # NO_COURSE is last
+        nodes = self.nodes._replace(weight=(self.nodes.weight * chance).clip(LIGHTEST))
+        window = window_of(np.arange(len(self.period)), self.reach)
+        hazard, stay = rates.hazard[self.period], rates.stay[self.period]
+        entry = np.ascontiguousarray(nodes.weight * self.reach)
+        return Chain(self, rates, nodes, entry, window, hazard, stay)
+
+
+class Chain(NamedTuple):
+    """The hidden Markov chain that some rates make of a trellis."""
+
+    trellis: Trellis
+    rates: Rates
+    nodes: NodeTable  # whose weights sum to 1 for each strategy
+    entry: np.ndarray  # (window, node) the same for a segment that begins in each window
+    window: np.ndarray  # (trial,)
+    hazard: np.ndarray  # (trial, from, to) that a segment begins on this trial
+    stay: np.ndarray  # (trial, strategy) that none does
+
+    @property
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        """What every compiled recursion begins with."""
+        nodes = self.nodes
+        return nodes.emission, nodes.row, self.entry, self.window, nodes.offsets, self.hazard
 
 
 class ForwardMessages(NamedTuple):
@@ -33,43 +71,47 @@ class BackwardMessages(NamedTuple):
     node_use: np.ndarray  # (node,) expected number of segments at the node
 
 
-def forward_pass(table: NodeTable, rates: Rates, keep_mass: bool = False) -> ForwardMessages:
+def forward_pass(chain: Chain, keep_mass: bool = False) -> ForwardMessages:
     """Filter the session. `keep_mass` keeps what `sample_histories` needs, until the next call."""
-    mass = scratch("mass", len(table.row) if keep_mass else 0, len(table.weight))
-    enter, filtered, scale = _forward(*table, rates.first, rates.hazard, rates.stay, mass)
+    nodes = chain.nodes
+    mass = scratch("mass", len(nodes.row) if keep_mass else 0, len(nodes.weight))
+    enter, filtered, scale = _forward(*chain.arrays, chain.rates.first, chain.stay, mass)
     return ForwardMessages(enter, filtered, scale, mass)
 
 
-def backward_pass(table: NodeTable, rates: Rates, forward: ForwardMessages) -> BackwardMessages:
-    return BackwardMessages(
-        *_backward(*table, rates.hazard, rates.stay, forward.enter, forward.scale)
-    )
+def backward_pass(chain: Chain, forward: ForwardMessages) -> BackwardMessages:
+    return BackwardMessages(*_backward(*chain.arrays, chain.stay, forward.enter, forward.scale))
 
 
 def switch_probabilities(
-    rates: Rates, forward: ForwardMessages, backward: BackwardMessages
+    chain: Chain, forward: ForwardMessages, backward: BackwardMessages
 ) -> np.ndarray:
     """The posterior probability of each (trial, from, to) switch, from the second trial on."""
-    return forward.filtered[:-1, :, None] * rates.hazard * backward.from_start[1:, None, :]
+    return forward.filtered[:-1, :, None] * chain.hazard[1:] * backward.from_start[1:, None, :]
 
 
 def expected_statistics(
-    rates: Rates, forward: ForwardMessages, backward: BackwardMessages
+    chain: Chain, forward: ForwardMessages, backward: BackwardMessages
 ) -> np.ndarray:
     """The posterior mean of a history's statistics, and so the gradient for `Rates.natural`."""
-    before, after = forward.filtered[:-1], backward.from_start[1:]
+    rates, switching = chain.rates, switch_probabilities(chain, forward, backward)
     first = rates.first * backward.from_start[0]
-    arrivals = forward.enter[1:] * after - before * (after @ rates.hazard.T)
-    trials = len(before) * first + np.arange(len(before))[::-1] @ arrivals
-    return np.concatenate([(before.T @ after * rates.hazard).ravel(), trials, first])
+    in_use = np.vstack([first, switching.sum(axis=1) - switching.sum(axis=2)]).cumsum(axis=0)
+    by_period = np.eye(len(rates.hazard))[:, chain.trellis.period[1:]]
+    courses = np.bincount(
+        chain.trellis.course - NO_COURSE, backward.node_use, len(rates.course) + 1
+    )
+    return joined(
+        np.tensordot(by_period, switching, 1), by_period @ in_use[:-1], first, courses[1:]
+    )
 
 
 def sample_histories(
-    table: NodeTable, rates: Rates, forward: ForwardMessages, count: int, rng: np.random.Generator
+    chain: Chain, forward: ForwardMessages, count: int, rng: np.random.Generator
 ) -> tuple[Segments, np.ndarray]:
     """Draw histories from their posterior, last trial first, and each segment's node."""
     seed = int(rng.integers(2**32))
-    rows = _sample(*table, rates.hazard, *forward, count, seed)
+    rows = _sample(*chain.arrays, *forward, count, seed)
     columns = rows[np.lexsort((rows[:, 2], rows[:, 0]))].T
     return Segments(*columns[:4]), columns[4]
 
@@ -100,9 +142,10 @@ def _forward(
     emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
+    window: np.ndarray,
     offsets: np.ndarray,
-    first: np.ndarray,
     hazard: np.ndarray,
+    first: np.ndarray,
     stay: np.ndarray,
     kept_mass: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -110,20 +153,20 @@ def _forward(
     enter = np.zeros((trials, strategies))
     filtered = np.zeros((trials, strategies))
     scale = np.zeros(trials)
-    mass = np.zeros(len(weight), np.float32)
+    mass = np.zeros(weight.shape[1], np.float32)
     for t in range(trials):
         for k in range(strategies):
             if t == 0:
                 enter[t, k], kept = first[k], 0.0
             else:
                 for j in range(strategies):
-                    enter[t, k] += filtered[t - 1, j] * hazard[j, k]
-                kept = stay[k] / scale[t - 1]
+                    enter[t, k] += filtered[t - 1, j] * hazard[t, j, k]
+                kept = stay[t, k] / scale[t - 1]
             low, high = offsets[k], offsets[k + 1]
             filtered[t, k] = _advance(
                 mass[low:high],
                 emission[row[t], low:high],
-                weight[low:high],
+                weight[window[t], low:high],
                 np.float32(kept),
                 np.float32(enter[t, k]),
             )
@@ -159,6 +202,7 @@ def _backward(
     emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
+    window: np.ndarray,
     offsets: np.ndarray,
     hazard: np.ndarray,
     stay: np.ndarray,
@@ -167,22 +211,22 @@ def _backward(
 ) -> tuple[np.ndarray, np.ndarray]:
     trials, strategies = enter.shape
     from_start = np.zeros((trials, strategies))
-    rest = np.zeros(len(weight), np.float32)
-    use = np.zeros(len(weight), np.float32)
+    rest = np.zeros(weight.shape[1], np.float32)
+    use = np.zeros(weight.shape[1], np.float32)
     for t in range(trials - 1, -1, -1):
         for k in range(strategies):
-            leaving = 1.0
+            leaving, kept = 1.0, 0.0
             if t < trials - 1:
-                leaving = 0.0
+                leaving, kept = 0.0, stay[t + 1, k]
                 for j in range(strategies):
-                    leaving += hazard[k, j] * from_start[t + 1, j]
+                    leaving += hazard[t + 1, k, j] * from_start[t + 1, j]
             low, high = offsets[k], offsets[k + 1]
             from_start[t, k] = _retreat(
                 rest[low:high],
                 use[low:high],
                 emission[row[t], low:high],
-                weight[low:high],
-                np.float32(stay[k] / scale[t]),
+                weight[window[t], low:high],
+                np.float32(kept / scale[t]),
                 np.float32(leaving / scale[t]),
                 np.float32(enter[t, k]),
             )
@@ -225,6 +269,7 @@ def _sample(
     emission: np.ndarray,
     row: np.ndarray,
     weight: np.ndarray,
+    window: np.ndarray,
     offsets: np.ndarray,
     hazard: np.ndarray,
     enter: np.ndarray,
@@ -244,7 +289,7 @@ def _sample(
     for t in range(len(row) - 1, -1, -1):
         for history in range(count):
             if node[history] < 0:
-                k = _pick_strategy(filtered[t], hazard, strategy[history])
+                k = _pick_strategy(filtered[t], hazard[min(t + 1, len(row) - 1)], strategy[history])
                 own = mass[t, offsets[k] : offsets[k + 1]]
                 picked = -1
                 while picked < 0:
@@ -252,7 +297,9 @@ def _sample(
                 strategy[history], node[history], stop[history] = k, offsets[k] + picked, t + 1
                 lasted[history], threshold[history] = 1.0, np.random.random()
             k, g = strategy[history], node[history]
-            lasted[history] *= 1.0 - enter[t, k] * weight[g] * emission[row[t], g] / mass[t, g]
+            lasted[history] *= (
+                1.0 - enter[t, k] * weight[window[t], g] * emission[row[t], g] / mass[t, g]
+            )
             if t == 0 or lasted[history] <= threshold[history]:
                 for value in (history, k, t, stop[history], g):
                     found.append(value)

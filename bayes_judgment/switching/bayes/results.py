@@ -1,5 +1,6 @@
 """The results of `IDBM.fit`."""
 
+import warnings
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from bayes_judgment.categorization.bayes.base_fit import StrategyFit
 from bayes_judgment.categorization.bayes.bound_draws import Bound
 from bayes_judgment.categorization.plots import Panel, decision_spaces, strategy_map
 from bayes_judgment.data import check_names
+from bayes_judgment.inference.bayes.diagnostics import ConvergenceWarning
 from bayes_judgment.inference.columns import beside
 from bayes_judgment.results.posterior import (
     conditions_table,
@@ -19,7 +21,8 @@ from bayes_judgment.results.posterior import (
     summarise,
 )
 from bayes_judgment.results.report.sections import Plot
-from bayes_judgment.switching.bayes import wording
+from bayes_judgment.switching.bayes import methods, wording
+from bayes_judgment.switching.bayes.convergence import causes
 from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
 from bayes_judgment.switching.bayes.timeline import timeline
 from bayes_judgment.switching.plots import outcomes_by_condition
@@ -33,9 +36,10 @@ if TYPE_CHECKING:
 class BayesIDBMFit(StrategyFit):
     """Each person's strategies and switches, and what the conditions did to them.
 
-    The outcomes are `switches`, `switches_within` and `switches_between` systems and, for each
-    strategy, `share_`, `ends_in_`, `adopted_` and `kept_from_`. Someone who never adopts a
-    strategy, or does not end in it, counts as doing so one trial after the longest session.
+    The outcomes are `switches`, `switches_within` and `switches_between` systems; for each
+    strategy, `share_`, `ends_in_`, `adopted_` and `kept_from_`; and with drift, `sharpening`.
+    Someone who never adopts a strategy, or does not end in it, counts as doing so one trial after
+    the longest session.
     """
 
     listed_sequences: pd.DataFrame  # person, sequence, probability; the reported one first
@@ -46,34 +50,45 @@ class BayesIDBMFit(StrategyFit):
     start_draws: np.ndarray  # reported segments x draws of the first trial, from 0
     bound_draws: np.ndarray  # reported segments x draws x parameters
     binned: dict[str, np.ndarray] = field(default_factory=dict)  # the likelihood that was sampled
+    noise_path: np.ndarray | None = None  # trials of all people x (median, low, high)
+    bound_ends: np.ndarray | None = None  # reported segments x (first, last trial) x parameters
+
+    @property
+    def _drifts(self) -> bool:
+        return self.noise_path is not None
+
+    @property
+    def _outcomes(self) -> list[str]:
+        return outcome_names(self.strategies, self._drifts)
 
     def _generative_model(self) -> "pm.Model":
         from bayes_judgment.switching.bayes.kernel import BinnedStudy
-        from bayes_judgment.switching.bayes.model import allowed_switches, generative_model
+        from bayes_judgment.switching.bayes.model import generative_model
+        from bayes_judgment.switching.bayes.structure import Structure
 
-        allowed = allowed_switches(self.study, self.options["allow_switches"])
-        return generative_model(self.study, allowed, lambda: BinnedStudy(**self.binned))
+        structure = Structure(self.study, self.options["allow_switches"], self._drifts)
+        return generative_model(structure, lambda: BinnedStudy(**self.binned))
 
     def conditions(self, level: float = 0.95) -> pd.DataFrame:
         """Each outcome's mean in the population of each cell of the formula."""
         draws = self.pooled("outcome")
         parts = [
             conditions_table(name, self.model.design, draws[:, place], level)
-            for place, name in enumerate(outcome_names(self.strategies))
+            for place, name in enumerate(self._outcomes)
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Differences between conditions: in each outcome, then in the log-odds of switching.
 
-        Only the log-odds (`switch_rate`, and `switch_to_` each strategy) have Bayes factors.
+        Only `sharpening` and the log-odds (`switch_rate`, `switch_to_`) have Bayes factors.
         `switch_to_` is the effect beyond `switch_rate`: add the two for all switches to a strategy.
         """
         design, posterior = self.model.design, self.idata["posterior"]
         draws = {"switches": np.empty((1, 0))}
         if design.contrasts:
             by_outcome = self.pooled("outcome_effect").swapaxes(0, 1)
-            draws = dict(zip(outcome_names(self.strategies), by_outcome, strict=True))
+            draws = dict(zip(self._outcomes, by_outcome, strict=True))
         if "rate_effect" in posterior:
             slopes = {"switch_rate": self.pooled("rate_effect")} | {
                 f"switch_to_{name}": np.concatenate(
@@ -94,11 +109,14 @@ class BayesIDBMFit(StrategyFit):
         people, quantiles, outcomes = self.outcome_quantiles.shape
         summary = summarise(self.outcome_quantiles.swapaxes(0, 1).reshape(quantiles, -1), level)
         values = summary.to_numpy(float).reshape(people, 3 * outcomes)
-        names = [n + end for n in outcome_names(self.strategies) for end in ("", "_low", "_high")]
+        names = [n + end for n in self._outcomes for end in ("", "_low", "_high")]
         best = self._reported[["sequence", "probability"]]
         parts = [
             self._labels,
-            best.assign(p_no_switch=self.count_probabilities[:, 0]),
+            best.assign(
+                undecided=best["probability"] < wording.UNSURE,
+                p_no_switch=self.count_probabilities[:, 0],
+            ),
             pd.DataFrame(values, columns=names),
         ]
         return self.flagged(pd.concat(parts, axis=1))
@@ -106,8 +124,8 @@ class BayesIDBMFit(StrategyFit):
     def segments(self, level: float = 0.95) -> pd.DataFrame:
         """Each person's most probable sequence of strategies, a row for each stretch of trials.
 
-        `probability` is the whole sequence's. Given that sequence, `first_trial` and the bound are
-        posterior medians. Trials count from 1, missed ones included.
+        `probability` is the whole sequence's. Given that sequence, `first_trial` and the bound on
+        the segment's middle trial are posterior medians. Trials count from 1, missed ones included.
         """
         interval = summarise(self.start_draws.T + 1, level)
         low, high = np.floor(interval["low"]).astype(int), np.ceil(interval["high"]).astype(int)
@@ -131,13 +149,28 @@ class BayesIDBMFit(StrategyFit):
         return self.flagged(table)
 
     def trials(self) -> pd.DataFrame:
-        """For each person and trial, `p_<strategy>`, and `p_switch` that a segment begins there."""
+        """For each person and trial, `p_<strategy>`, and `p_switch` that a segment begins there.
+
+        With drift, `noise` is σ in SDs of the stimuli, given that a bound is in use. The columns
+        after its interval say where the bound of that trial's row of `segments` lay.
+        """
         lengths = [len(own) for own in self._trials_of]
         table = self._labels.loc[np.repeat(self._labels.index, lengths)]
         table = table.reset_index(drop=True)
         table["trial"] = np.concatenate([np.arange(1, length + 1) for length in lengths])
         chances = pd.DataFrame(self.by_trial.astype(float), columns=[*self.names, "switch"])
-        return self.flagged(beside(table, chances.add_prefix("p_")))
+        parts = [table, chances.add_prefix("p_")]
+        if self.noise_path is not None:
+            noise = pd.DataFrame(self.noise_path, columns=["noise", "noise_low", "noise_high"])
+            positions = [each.path(ends, len(span)) for each, ends, span in self._paths]
+            parts += [noise.astype(float), pd.concat(positions)]
+        return self.flagged(beside(*parts))
+
+    @property
+    def _paths(self) -> list[tuple[Bound, np.ndarray, range]]:
+        """Each reported segment's bound, the same on its first and last trial, and its trials."""
+        ends = np.empty((len(self._bounds), 0, 0)) if self.bound_ends is None else self.bound_ends
+        return list(zip(self._bounds, ends, self._spans, strict=True))
 
     def switch_counts(self) -> pd.DataFrame:
         """The posterior probability of each number of switches, for each person."""
@@ -158,8 +191,11 @@ class BayesIDBMFit(StrategyFit):
 
     @cached_property
     def _trials_of(self) -> list[np.ndarray]:
+        return self._by_person(self.by_trial)
+
+    def _by_person(self, rows: np.ndarray) -> list[np.ndarray]:
         lengths = [len(session.responses) for session in self.model.sessions]
-        return np.split(self.by_trial, np.cumsum(lengths)[:-1])
+        return np.split(rows, np.cumsum(lengths)[:-1])
 
     @cached_property
     def _bounds(self) -> list[Bound]:
@@ -218,27 +254,23 @@ class BayesIDBMFit(StrategyFit):
         )
 
     def plot_participant(self, participant: Any) -> "Figure":
-        """One person's strategy probabilities over trials, and each segment's decision space."""
+        """One person's strategies and noise over trials, and each segment's decision space."""
         person = self.model.person(participant)
-        return timeline(self._trials_of[person], self.names, self._panels(person))
+        noise = None if self.noise_path is None else self._by_person(self.noise_path)[person]
+        return timeline(self._trials_of[person], self.names, self._panels(person), noise)
 
     def plot_decision_space(self, participant: Any) -> "Figure":
         """A person's responses in each of their segments, with its median bound."""
         return decision_spaces(self._panels(self.model.person(participant)))
 
     def _panels(self, person: int) -> list[Panel]:
-        session, panels = self.model.sessions[person], []
+        session, panels, paths = self.model.sessions[person], [], self._paths
         for segment in np.flatnonzero(self.stretches[:, 0] == person).tolist():
-            bound, span, trials = (
-                self._bounds[segment],
-                self._spans[segment],
-                self._answered(segment),
-            )
+            bound, ends, span = paths[segment]
             title = f"Trials {span.start + 1} to {span.stop}\n{bound.strategy.name}"
-            if len(trials):
-                panels.append(
-                    Panel(title, session, trials, bound.strategy, bound.median, bound.scale)
-                )
+            if len(trials := self._answered(segment)):
+                shown = bound.strategy, bound.median, bound.scale, bound.ends(ends)
+                panels.append(Panel(title, session, trials, *shown))
         return panels
 
     def plot_switches(self, strategy: str | None = None) -> "Figure":
@@ -303,12 +335,21 @@ class BayesIDBMFit(StrategyFit):
     def notes(self) -> list[str]:
         return super().notes() + wording.notes(self._reported["probability"], self.checks)
 
+    def _numerical_notes(self) -> list[str]:
+        return [] if self.converged else causes(self.checks, self.options)
+
+    def warn_unless_converged(self) -> None:
+        """Once, since each table carries its own flag."""
+        if not self.converged and not vars(self).setdefault("_has_warned", False):
+            self._has_warned = True
+            message = "This fit has not converged. Do not report its numbers. "
+            warnings.warn(message + " ".join(self._numerical_notes()), ConvergenceWarning, 3)
+
     def methods(self) -> str:
-        priors = self.model.priors_in_use()
-        parts = wording.model_in_words(
-            self.model.design, priors, self.options["allow_switches"], len(self._people)
-        )
-        return f"{parts} {self._strategies_in_words(priors)} {self.sampler_in_words()}"
+        model = methods.model_in_words(self.study, self.options, list(self.idata["posterior"]))
+        exceptions = "" if methods.is_of_first_release(self.options) else methods.NAMES_ARE_EARNED
+        strategies = self._strategies_in_words(self.study.priors, exceptions)
+        return f"{model} {strategies} {self.sampler_in_words()}"
 
     def references(self) -> list[str]:
-        return sorted(super().references() + [wording.RUBIN_1981] * (len(self._people) > 1))
+        return sorted(super().references() + [methods.RUBIN_1981] * (len(self._people) > 1))

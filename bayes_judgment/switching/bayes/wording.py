@@ -4,35 +4,35 @@ from typing import Any
 
 import pandas as pd
 
-from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.results.posterior import evidence_in_words
-from bayes_judgment.switching.bayes.binning import BINNING_TOLERANCE
-from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
-from bayes_judgment.switching.bayes.rates import MOST_SWITCHING
 
-RUBIN_1981 = "Rubin, D. B. (1981). The Bayesian bootstrap. The Annals of Statistics, 9(1), 130-134."
 NEVER = (
     "Someone who never adopts a strategy, or does not end in it, counts as doing so one trial "
     "after the longest session."
 )
 CAPTIONS = {
     "conditions": "Population means with 95% intervals. share is of trials, ends_in is of people, "
-    f"adopted is the first trial in a strategy, and kept_from begins its last run. {NEVER}",
-    "effects": "Differences between conditions. switch_rate and switch_to are in log-odds, and "
-    "only they have Bayes factors. switch_to is the effect beyond switch_rate, not the total.",
-    "terms": "Bayes factors for an effect on switching in any way, on the rate of all switches, on "
-    "switches to one strategy beyond that, and on the first strategy.",
+    "adopted is the first trial in a strategy, and kept_from begins its last run. sharpening is "
+    f"the steepest fall in a bound's noise, in halvings per 100 trials. {NEVER}",
+    "effects": "Differences between conditions. switch_rate and switch_to are in log-odds. Only "
+    "they and sharpening have Bayes factors. switch_to is the effect beyond switch_rate, not the "
+    "total.",
+    "terms": "Bayes factors for an effect on switching in any way, on when people take up each "
+    "strategy (timing), on the rate of all switches, on switches to one strategy beyond that, on "
+    "the first strategy, and on drift within a strategy.",
     "segments": "Each person's most probable sequence, with median switch trials and bounds. "
     "probability is the whole sequence's.",
     "participants": "Each person's outcomes, averaged over every sequence.",
     "bounds": "Each segment's parameters in the data's units, with 95% intervals.",
     "switch_counts": "The probability of each number of switches.",
     "sequences": "Each person's most probable sequences.",
-    "trials": "The probability of each strategy on each trial, and of a switch at it.",
+    "trials": "The probability of each strategy on each trial, and of a switch at it. With drift, "
+    "also the noise in SDs of the stimuli, and where the reported segment's bound lay.",
 }
 _MOST_CONTRASTS = 6
-_UNSURE = 0.5
+#: A reported sequence less probable than this is called undecided.
+UNSURE = 0.5
 _FEW_HISTORIES = 100
 
 
@@ -46,6 +46,10 @@ def one_person(segments: pd.DataFrame) -> list[str]:
     story = (
         ", then ".join([first["strategy"], *later]) if later else f"{first['strategy']} throughout"
     )
+    if first["probability"] < UNSURE:
+        return [
+            f"The sequence is undecided. A typical one (p = {first['probability']:.2f}) is {story}."
+        ]
     return [f"The most probable sequence (p = {first['probability']:.2f}) is {story}."]
 
 
@@ -73,8 +77,10 @@ def differences(effects: pd.DataFrame, terms: pd.DataFrame, strategy: str) -> li
         )
     subjects = {
         "switching": "switching in any way",
+        "timing": "when people take up each strategy",
         f"switch_to_{strategy}": f"switches to {strategy} in particular",
         "first_strategy": "the first strategy",
+        "sharpening": "how fast a bound sharpens without a switch",
     }
     return sentences + [
         f"{row.term} on {subjects[row.parameter]}: "
@@ -85,16 +91,11 @@ def differences(effects: pd.DataFrame, terms: pd.DataFrame, strategy: str) -> li
 
 def notes(probabilities: pd.Series, checks: dict[str, Any]) -> list[str]:
     found = [NEVER] if len(probabilities) > 1 else []
-    if unsure := int((probabilities < _UNSURE).sum()):
+    if unsure := int((probabilities < UNSURE).sum()):
         found.append(
-            f"For {unsure} of {len(probabilities)} participants, the most probable sequence has a "
-            f"probability under {_UNSURE}. Rely on trials() and conditions(), which average over "
-            "all sequences."
-        )
-    if not checks["binning_error"] <= BINNING_TOLERANCE:
-        found.append(
-            f"Binning the switch points may have moved estimates by {checks['binning_error']:.2f} "
-            f"posterior SDs. Fit again with bins={2 * checks['bins']}."
+            f"For {unsure} of {len(probabilities)} participants, the sequence is undecided: the "
+            f"one shown is typical, but has a probability under {UNSURE}. Rely on trials() and "
+            "conditions(), which average over all sequences."
         )
     if checks["min_effective_histories"] < _FEW_HISTORIES:
         found.append(
@@ -102,32 +103,6 @@ def notes(probabilities: pd.Series, checks: dict[str, Any]) -> list[str]:
             "sampled histories, so their probabilities are rough."
         )
     return found
-
-
-def model_in_words(design: Design, priors: Priors, allow_switches: bool, people: int) -> str:
-    names = [name for name in SWITCHING_SLOTS if design.terms or not name.endswith("effect")]
-    if allow_switches:
-        process = (
-            "On any trial a participant could begin a new segment, with a strategy, bound, noise "
-            f"and lapse rate of its own, with a chance of at most {MOST_SWITCHING}. "
-            "The number, order and positions of the switches were "
-            "summed out by a forward recursion."
-        )
-    else:
-        process = "Each participant kept one strategy throughout."
-        names = [name for name in names if name.startswith("first")]
-    formula = f" The model's formula was {design.text}." if design.terms else ""
-    listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in names)
-    means = (
-        "Population means of the outcomes come from the participants' posterior histories by the "
-        "Bayesian bootstrap (Rubin, 1981), with one history simulated from the model added to "
-        "each cell. "
-    )
-    return (
-        "We fitted a hierarchical Bayesian version of iterative decision bound modeling (Hélie et "
-        f"al., 2017). {process}{formula} The priors were: {listed}. "
-        f"{means if people > 1 else ''}{NEVER}"
-    )
 
 
 def _estimate(row: Any, style: str) -> str:

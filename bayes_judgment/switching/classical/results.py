@@ -152,7 +152,7 @@ class IDBMFit(ClassicalFit):
     def _segments(self) -> pd.DataFrame:
         rows = []
         for row, panel in zip(self.stretches.itertuples(), self._panels, strict=True):
-            _, session, trials, strategy, parameters, scale = panel
+            _, session, trials, strategy, parameters, scale, _ = panel
             columns = {
                 **self._people[row.person],
                 **stretch_columns(session, strategy, row.start, row.stop),

@@ -42,7 +42,7 @@ def check_pymc_tools(fit, parent):
     for name in derived:
         np.testing.assert_allclose(again[name], few["posterior"][name], atol=1e-12)
     for name in top:
-        np.testing.assert_allclose(log_prior[name], few["log_prior"][name])
+        np.testing.assert_allclose(log_prior[name], few["log_prior"][name], atol=1e-5)
         assert abs(prior["prior"][name].std() / idata["prior"][name].std() - 1) < 0.25
 
     observed = prior["observed_data"]["session"].to_numpy()

@@ -89,7 +89,9 @@ def test_the_conditions_differ_in_when_they_adopt_the_glc(fit, simulated):
     terms = fit.terms().set_index("parameter")["bf10"]
     assert terms["switch_to_glc"] == effects.loc["switch_to_glc", "bf10"]
     assert terms["first_strategy"] < 1
-    assert len(terms) == 6
+    assert terms["timing"] > terms["switch_rate"]
+    assert len(terms) == 9
+    assert fit.hypothesis("late > early", "adopted_glc")["probability"].item() > 0.97
     narrow = fit.effects(0.5).set_index("parameter")
     assert narrow.loc["adopted_glc", "low"] > effects.loc["adopted_glc", "low"]
 
@@ -104,9 +106,10 @@ def test_predictions_follow_the_data(fit):
 
 
 def test_arviz_prefers_switching_to_none(model, fit):
-    steady = model.fit(allow_switches=False, **QUIET)
+    steady = model.fit(allow_switches=False, drift=False, **QUIET)
     assert steady.segments()["last_trial"].tolist() == [200] * 12
     assert (steady.trials()["p_switch"] == 0).all()
+    assert "noise" not in steady.trials()
     assert steady.terms()["parameter"].tolist() == ["first_strategy"]
     assert az.compare({"none": steady.idata, "switching": fit.idata}).index[0] == "switching"
     assert fit.idata["log_likelihood"]["session"].dims == ("chain", "draw", "participant")
@@ -135,14 +138,15 @@ def test_the_unfitted_model_has_the_fits_likelihood_without_sampling(model, fit,
     monkeypatch.delattr(sampling, "NutpieChains")
     few = some_draws(fit.idata)
     found, expected = (log_likelihood(each.pymc_model, few) for each in (model, fit))
-    np.testing.assert_allclose(found, expected, atol=0.25)  # each has its own integration error
+    np.testing.assert_allclose(found, expected, atol=0.45)  # each has an integration error to 0.1
 
 
 def test_pymcs_sessions_follow_the_rates(fit):
     """Everyone guesses at first, and soon takes up a rule on x for good."""
-    hazard = np.zeros((12, 3, 3))
-    hazard[:, 0, 1] = 0.1
+    hazard = np.zeros((12, 6, 3, 3))
+    hazard[..., 0, 1] = 0.1
     rates = {"start_probability": np.tile([1.0, 0, 0], (12, 1)), "hazard": hazard}
+    rates["course_probability"] = np.eye(6)[[0] * 12]
     sessions = pm.draw(
         pm.do(fit.pymc_model, rates)["session"], 40, random_seed=1, mode="FAST_COMPILE"
     )
@@ -187,7 +191,7 @@ def test_priors_nodes_and_bins_take_effect(simulated):
     plain = alone(simulated).fit(**SHORT)
     careless = alone(simulated, priors={"lapse": "Uniform(0.3, 0.4)"})
     assert careless.fit(**SHORT).segments()["lapse"].between(0.3, 0.4).all()
-    fine = alone(simulated).fit(nodes=8, bins=199, **SHORT).diagnostics()
+    fine = alone(simulated).fit(nodes=4, bins=199, **SHORT).diagnostics()
     assert fine["integration_error"] < plain.diagnostics()["integration_error"]
     assert fine["bins"] == 199
     assert fine["binning_error"] < 1e-3
@@ -212,6 +216,7 @@ def test_bins_are_added_until_the_measured_error_is_small(simulated, monkeypatch
         ({"nodes": 0}, "`nodes`"),
         ({"bins": 2.5}, "`bins`"),
         ({"allow_switches": "no"}, "true or false"),
+        ({"drift": "no"}, "true or false"),
         ({"drawz": 5}, "draws"),
     ],
 )

@@ -25,10 +25,13 @@ def segments_of(histories, trials):
 
 def test_outcomes_by_hand():
     wanderer = [(0, 0), (2, 10), (1, 30), (3, 50), (2, 60), (2, 90)]
-    table = history_outcomes(segments_of([wanderer, [(1, 0)]], 100), STRATEGIES, 150)
+    table = history_outcomes(
+        segments_of([wanderer, [(1, 0)]], 100), STRATEGIES, 150, np.array([2.0, 0])
+    )
     found = dict(zip(outcome_names(STRATEGIES), table.T.tolist(), strict=True))
     expected = {
         "switches": [5, 0],
+        "sharpening": [2, 0],
         "switches_within": [2, 0],
         "switches_between": [3, 0],
         "share_glc": [0.6, 0],
