@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.categorization.classical.lapses import Span
+from bayes_judgment.categorization.glossary import glossary, own_parameters
 from bayes_judgment.categorization.misfit import wording
 from bayes_judgment.categorization.misfit.check import check_people, is_widespread
 from bayes_judgment.categorization.misfit.spans import spans_of_blocks, spans_of_trials
@@ -60,6 +61,15 @@ class CategorizationFit(Fit):
 
     def _lesser_cautions(self) -> list[str]:
         return [] if is_widespread(self._misfit) else self._misfit_in_words
+
+    def _adequacy(self) -> list[str]:
+        return [wording.verdict(self._misfit), *self._lesser_cautions()]
+
+    def _glossary(self) -> dict[str, str]:
+        return glossary(self.strategies, self.model.dimensions)
+
+    def _own_parameters(self) -> list[str]:
+        return own_parameters(self.strategies, self.study.sessions[0].scale())
 
     @property
     def _misfit_in_words(self) -> list[str]:

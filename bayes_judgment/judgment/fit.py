@@ -16,6 +16,7 @@ from bayes_judgment.inference.columns import beside, leading, named
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment import plots
 from bayes_judgment.judgment.analyses import behaviour, forecast, summaries
+from bayes_judgment.judgment.analyses.explained import explained_in_words
 from bayes_judgment.judgment.analyses.precision import UNINFORMATIVE_ERROR, alpha_standard_errors
 from bayes_judgment.judgment.analyses.predicting_fit import PredictingFit
 from bayes_judgment.judgment.array_math import Floats
@@ -209,9 +210,20 @@ class RulExJFit(PredictingFit):
     def plot_participants(self, participants: Sequence[Any] | None = None) -> Figure:
         """Each person's mean judgments against their predictions."""
         study = self._described.study
-        predicted = forecast.predictions(self._fitted(), study.pattern_unit, study.pattern_cues)
         alpha = self._draws.alpha.mean(axis=0) if hasattr(self._draws, "alpha") else None
-        return plots.observed_against_predicted(study, predicted["prediction"], alpha, participants)
+        return plots.observed_against_predicted(study, self._expected, alpha, participants)
+
+    @cached_property
+    def _expected(self) -> Floats:
+        """Each person's predicted judgment of each probe that they judged."""
+        units, cues = self._described.study.pattern_unit, self._described.study.pattern_cues
+        return forecast.predictions(self._fitted(), units, cues)["prediction"]
+
+    def _adequacy(self) -> list[str]:
+        return explained_in_words(self._described.study, self._expected)
+
+    def _own_parameters(self) -> list[str]:
+        return [] if self._described.variant.is_built_in else list(self._main_columns)
 
     def plots(self) -> list[Plot]:
         """The report's plots."""

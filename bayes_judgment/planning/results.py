@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 _CELL = ["effect", "people"]
 _OUTCOMES = ["truth", "mean", "low", "high", "bf10", "p_value"]
 _CAPTIONS = {
-    "power": "Shares of the simulated studies. People are counted per condition. Columns that "
-    "end in _se are standard errors of the simulation.",
+    "power": "Shares of the simulated studies. People are counted per condition. SE is "
+    "the standard error of the simulation.",
     "recovery": "Estimates against the truth, in the fits that did not fail. Coverage is the "
     "share of 95% intervals that hold the truth, and the last column the share that had an "
     "estimate.",
@@ -132,7 +132,7 @@ class PlanResults:
         sections = [
             Section("Power", [*self._alerts(), self._definitions(), plot]),
             Section("Tables", listings),
-            Section("PlannedDesign", [self._design()]),
+            Section("Design", [self._design()]),
         ]
         return write_page(Path(path), self._title(), sections)
 

@@ -12,8 +12,19 @@ import pandas as pd
 from bayes_judgment.data.exclusion import exclusions_in_words
 from bayes_judgment.data.settings import named_parameters
 from bayes_judgment.inference.columns import ID_COLUMN, beside, marked, named, ours
+from bayes_judgment.results.methods import convergence_in_words
 from bayes_judgment.results.model import Model
-from bayes_judgment.results.report.sections import Alert, Facts, Item, Listing, Plot, Section
+from bayes_judgment.results.report.headings import Headings
+from bayes_judgment.results.report.sections import (
+    Alert,
+    Facts,
+    Heading,
+    Illustrated,
+    Item,
+    Listing,
+    Plot,
+    Section,
+)
 from bayes_judgment.results.report.style import WARNING
 from bayes_judgment.results.report.text import as_text
 
@@ -159,6 +170,21 @@ class Fit(ABC):
         """What a reader should know before trusting the answer."""
         return self._lesser_cautions()
 
+    def _adequacy(self) -> list[str]:
+        """Whether the model describes the data, for the report's opening.
+
+        A sentence that `answer` or `notes` has too is shown here instead, as a note.
+        """
+        return ["This kind of fit does not check whether it describes the data."]
+
+    def _glossary(self) -> dict[str, str]:
+        """What the short names of strategies or processes stand for."""
+        return {}
+
+    def _own_parameters(self) -> list[str]:
+        """The parameters of the user's own strategies or processes, which keep their names."""
+        return []
+
     def diagnostics(self) -> Mapping[str, Any]:
         """Checks on the computation."""
         return {}
@@ -203,7 +229,19 @@ class Fit(ABC):
         """Write one self-contained HTML page."""
         from bayes_judgment.results.report.page import write_page
 
-        return write_page(Path(path), self._title(), self._sections())
+        counts = self.model.counts()
+        size = f"Participants: {counts['Participants']}. Trials: {counts['Trials']}."
+        subtitle = f"{size} {self._exclusions_in_words()}".strip()
+        return write_page(Path(path), self._title(), self._sections(), subtitle, self._headings())
+
+    def _headings(self) -> Headings:
+        kept = [
+            *self._user_columns,
+            *self._joined_people,
+            *self._own_parameters(),
+            *self._glossary(),
+        ]
+        return Headings(kept, within=list(self.model.trials.table.cells.columns))
 
     def _title(self) -> str:
         return f"{self.model.title}: {_METHOD_TITLES[self.method]}"
@@ -225,6 +263,23 @@ class Fit(ABC):
         items = [*self._alerts(), *self._answer_items(), Listing(name, table), *notes]
         return Section(self._title(), [*items, *filter(None, [self._exclusions_in_words()])])
 
+    def _opening(self, plot: Plot | None) -> list[Item]:
+        """What a co-author needs: the answer, whether the model fits, and a plot of the effect."""
+        answer, notes, adequacy = self._answer_items(), self.notes(), self._adequacy()
+        doubts = [*answer, *notes]
+        words = [
+            *(each for each in answer if each not in adequacy),
+            Heading("Does the model fit?"),
+            *(Alert(each, is_severe=False) if each in doubts else each for each in adequacy),
+            *convergence_in_words(self.diagnostics()),
+        ]
+        glossary = self._glossary()
+        key: list[Item] = [Heading("What the names mean"), glossary] if glossary else []
+        items: list[Item] = [Illustrated(words, plot, key)]
+        if others := [Alert(note, is_severe=False) for note in notes if note not in adequacy]:
+            items += [Heading("Before you rely on it"), *others]
+        return items
+
     def _sections(self) -> list[Section]:
         from bayes_judgment.results.storage import software_in_words
 
@@ -232,20 +287,21 @@ class Fit(ABC):
         tables = [
             Listing(name, each, captions.get(name, "")) for name, each in self.tables().items()
         ]
-        diagnostics: Facts = dict(self.diagnostics())
+        results = [plot for plot in plots if not plot.is_check]
+        effect = max(results, key=lambda plot: plot.shows_effect, default=None)
+        diagnostics = {Headings()(name): each for name, each in self.diagnostics().items()}
         left_out = self.model.left_out()
         record: Facts = {
             "Options": [f"{name} = {value}" for name, value in self.options.items()] or "defaults",
             "Software": software_in_words(self.versions),
         }
         references: list[Item] = [{"References": self.references()}] if self.references() else []
-        notes = [Alert(note, is_severe=False) for note in self.notes()]
         sections = [
-            Section("Answer", [*self._answer_items(), *notes]),
-            Section("Plots", [plot for plot in plots if not plot.is_check]),
+            Section("Answer", self._opening(effect)),
             Section("Tables", tables),
-            Section("Diagnostics", [diagnostics] if diagnostics else []),
+            Section("More plots", [plot for plot in results if plot is not effect]),
             Section("Predictive checks", [plot for plot in plots if plot.is_check]),
+            Section("Diagnostics", [diagnostics] if diagnostics else []),
         ]
         return [
             *(Section(each.title, [*alerts, *each.items]) for each in sections if each.items),
@@ -253,7 +309,7 @@ class Fit(ABC):
                 "Rows left out",
                 [
                     self.model.counts(),
-                    Listing("", left_out) if len(left_out) else "No row was left out.",
+                    Listing("left_out", left_out) if len(left_out) else "No row was left out.",
                 ],
             ),
             Section("Methods", [self.methods(), *references, self._settings_used() | record]),

@@ -65,6 +65,17 @@ def sampling_in_words(
     return " ".join(sentences)
 
 
+def convergence_in_words(checks: Mapping[str, Any]) -> list[str]:
+    """A sentence from a fit's `diagnostics()`, or none if it was not sampled."""
+    if "max_rhat" not in checks:
+        return []
+    return [
+        f"The sampler {'converged' if checks['converged'] else 'has not converged'} (largest R-hat "
+        f"{checks['max_rhat']:.3f}, smallest effective sample size {checks['min_ess']:.0f}, "
+        f"divergent transitions {checks['divergences']})."
+    ]
+
+
 def sampling_references(checks: Mapping[str, Any], has_bayes_factors: bool) -> list[str]:
     """The works that `sampling_in_words` cites."""
     return [

@@ -199,7 +199,7 @@ class BayesDBMFit(StrategyFit):
             )
         tests = self._terms_of(-1).dropna(subset="bf10")
         return sentences + [
-            f"{row.term} on the frequencies{when}: "
+            f"Effect of {row.term} on the frequencies{when}: "
             f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
             for row in tests.itertuples()
         ]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.categorization.misfit.check import is_widespread
 from bayes_judgment.data import listing
 
 _MOST_NAMED = 6
@@ -37,6 +38,16 @@ def caution(people: pd.DataFrame, offered: list[str] | None) -> list[str]:
         )
     advice = _advice(at_fault["better_strategy"], offered)
     return [" ".join([*sentences, advice, "`misfit()` has each person's figures."])]
+
+
+def verdict(people: pd.DataFrame) -> str:
+    """The answer to "Does the model fit?", from the table of `misfit`."""
+    count = (people["missed"] | people["above_chance"]).sum()
+    if not count:
+        return "No misfit was found: nobody's responses are clearly far from the fit's predictions."
+    if is_widespread(people):
+        return f"No: it does not describe {count} of {len(people)} people. See the warning above."
+    return f"Mostly: no clear misfit was found for {len(people) - count} of {len(people)} people."
 
 
 def _advice(better: pd.Series, offered: list[str] | None) -> str:

@@ -324,11 +324,17 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def answer(self) -> list[str]:
         """The result in words."""
-        sentences = wording.answer(self._spec, self._tables)
-        if "posterior_predictive" in self.idata:
-            predicted = self.pooled("judgment", "posterior_predictive")
-            sentences += misfit_in_words(self._spec.study, predicted)
-        return sentences
+        return wording.answer(self._spec, self._tables) + self._misfit_in_words()
+
+    def _misfit_in_words(self) -> list[str]:
+        if "posterior_predictive" not in self.idata:
+            return []
+        return misfit_in_words(self._spec.study, self.pooled("judgment", "posterior_predictive"))
+
+    def _adequacy(self) -> list[str]:
+        passed = ["Simulated judgments show no clear misfit in their range or distribution."]
+        checked = self._misfit_in_words() or passed * ("posterior_predictive" in self.idata)
+        return [*super()._adequacy(), *checked]
 
     def captions(self) -> dict[str, str]:
         """How to read each table."""

@@ -20,9 +20,8 @@ _LITTLE_RULE = 0.15
 _DECISIVE_SHIFT, _DECISIVE_END_SHIFT = 0.1, 0.2
 _IMPLAUSIBLE_DISTANCE = 4.0
 CAPTIONS = {
-    "effects": "Differences between population means, with 95% intervals. p_positive is the "
-    "probability that a difference is above zero. bf10 is the Bayes factor for a difference; with "
-    "bf10_is_bound it is larger than the draws can tell.",
+    "effects": "Differences between population means, with 95% intervals. The Bayes factor is for "
+    "a difference; with bf10_is_bound it is larger than the draws can tell.",
     "conditions": "Population means with 95% intervals. Alpha is 1 for a pure rule and 0 for "
     "exemplars alone. Perfect responders count in alpha, but not in the others. Sigma is "
     "the median person's, and weights are posterior medians.",

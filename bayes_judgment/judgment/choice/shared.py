@@ -71,9 +71,12 @@ class ProcessFit(Fit):
         whom = "fits of a person in a cell" if self._study.within else "participants"
         return f"{', '.join(parts)} of {counts.sum()} {whom}"
 
+    def _glossary(self) -> dict[str, str]:
+        own = self.model.candidates.own
+        return {name: own[name].words if name in own else _WORDS[name] for name in self._names}
+
     def _processes_in_words(self) -> str:
-        own, study = self.model.candidates.own, self._study
-        listed = "; ".join(own[x].words if x in own else _WORDS[x] for x in self._names)
+        study, listed = self._study, "; ".join(self._glossary().values())
         sentences = [
             f"We compared these processes on {len(study.trial_judgment):,} judgments of "
             f"{len(study.ids)} participants: {listed}."

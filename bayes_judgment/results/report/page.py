@@ -2,30 +2,38 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bayes_judgment.results.report.files import replacing
+from bayes_judgment.results.report.headings import Headings
 from bayes_judgment.results.report.sections import Plot, Section
-from bayes_judgment.results.report.text import lines_of, shown_table
+from bayes_judgment.results.report.tables import as_in_python, readable
+from bayes_judgment.results.report.text import lines_of
 
-_MOST_ROWS_ON_A_PAGE = 2_000
-_MOST_ROWS_IN_A_NOTEBOOK = 40
+_CODE = re.compile(r"`([a-z_]+(?:\(\)|=)?)`")
 _DOTS_PER_INCH = 150
 _CSS_PIXELS_PER_INCH = 100
 
 
-def write_page(path: Path, title: str, sections: Sequence[Section]) -> Path:
+def write_page(
+    path: Path,
+    title: str,
+    sections: Sequence[Section],
+    subtitle: str = "",
+    headings: Headings | None = None,
+) -> Path:
     """Write a page that needs no other file and no network."""
     template = _templates().get_template("page.html")
+    lay_out = partial(readable, headings=headings or Headings())
     with replacing(path) as draft:
-        page = template.render(title=title, sections=sections, most_rows=_MOST_ROWS_ON_A_PAGE)
+        page = template.render(title=title, subtitle=subtitle, sections=sections, lay_out=lay_out)
         draft.write_text(page, encoding="utf-8")
     return path
 
@@ -33,7 +41,7 @@ def write_page(path: Path, title: str, sections: Sequence[Section]) -> Path:
 def as_fragment(section: Section) -> str:
     """A section for a notebook's output."""
     template = _templates().get_template("fragment.html")
-    return template.render(section=section, most_rows=_MOST_ROWS_IN_A_NOTEBOOK)
+    return template.render(section=section, lay_out=as_in_python)
 
 
 @cache
@@ -49,8 +57,7 @@ def _templates() -> Environment:
         "kind": lambda item: type(item).__name__,
         "lines": lines_of,
         "image": _image,
-        "cells": lambda table: shown_table(table).to_numpy().tolist(),
-        "numeric": lambda table: list(map(pd.api.types.is_any_real_numeric_dtype, table.dtypes)),
+        "text_and_code": _CODE.split,
     }
     return templates
 

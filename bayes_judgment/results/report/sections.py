@@ -20,6 +20,7 @@ class Plot:
     draw: "Callable[[], Figure]"
     caption: str = ""
     is_check: bool = False  # listed under "Predictive checks"
+    shows_effect: bool = False  # opens the report; by default the first that is no check does
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,23 @@ class Alert:
     is_severe: bool = True
 
 
-type Item = str | Facts | Plot | Listing | Alert
+@dataclass(frozen=True)
+class Heading:
+    """A heading within a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Illustrated:
+    """Words with a plot: beside them where there is room, and otherwise below."""
+
+    words: "Sequence[Item]"
+    plot: Plot | None
+    key: "Sequence[Item]" = ()  # stands under the plot
+
+
+type Item = str | Facts | Plot | Listing | Alert | Heading | Illustrated
 
 
 @dataclass(frozen=True)

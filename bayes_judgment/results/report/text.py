@@ -29,7 +29,7 @@ def show(value: Any) -> str:
     return f"{value:.3f}" if size < 100 else f"{value:.1f}"
 
 
-def shown_table(table: pd.DataFrame) -> pd.DataFrame:
+def _shown_table(table: pd.DataFrame) -> pd.DataFrame:
     """A table with every cell worded by `show`."""
     return table.astype(object).map(show)
 
@@ -57,7 +57,7 @@ def _item_text(item: Item) -> str:
     if isinstance(item, Alert):
         return textwrap.fill(f"WARNING: {item.text}", _WIDTH)
     if isinstance(item, Listing) and len(item.table):
-        rows = shown_table(item.table.head(_MOST_ROWS)).to_string(index=False)
+        rows = _shown_table(item.table.head(_MOST_ROWS)).to_string(index=False)
         more = len(item.table) - _MOST_ROWS
         return f"{item.title}\n{rows}" + (f"\n... and {more:,} more rows" if more > 0 else "")
     return _facts_text(item) if isinstance(item, dict) else ""

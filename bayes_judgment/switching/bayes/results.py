@@ -327,7 +327,12 @@ class BayesIDBMFit(StrategyFit):
         by_condition = "Each person's posterior mean, and the population's with its 95% interval."
         return [
             Plot("Each person's strategies", self.plot_strategies, strategies),
-            Plot("Switches", self.plot_switches, by_condition),
+            Plot(
+                "Switches",
+                self.plot_switches,
+                by_condition,
+                shows_effect=bool(self.model.design.terms),
+            ),
             Plot("The first participant", lambda: self.plot_participant(first)),
             *self._checks_to_plot(),
         ]

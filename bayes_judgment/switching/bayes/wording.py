@@ -12,17 +12,16 @@ NEVER = (
     "after the longest session."
 )
 CAPTIONS = {
-    "conditions": "Population means with 95% intervals. share is of trials, ends_in is of people, "
-    "adopted is the first trial in a strategy, and kept_from begins its last run. sharpening is "
-    f"the steepest fall in a bound's noise, in halvings per 100 trials. {NEVER}",
-    "effects": "Differences between conditions. switch_rate and switch_to are in log-odds. Only "
-    "they and sharpening have Bayes factors. switch_to is the effect beyond switch_rate, not the "
-    "total.",
+    "conditions": "Population means with 95% intervals. Sharpening is the steepest fall in a "
+    f"bound's noise, in halvings per 100 trials. {NEVER}",
+    "effects": "Differences between conditions. Only the rates of switching and sharpening have "
+    "Bayes factors. The rate of switching to one strategy is the effect beyond that on all "
+    "switches, not the total.",
     "terms": "Bayes factors for an effect on switching in any way, on when people take up each "
     "strategy (timing), on the rate of all switches, on switches to one strategy beyond that, on "
     "the first strategy, and on drift within a strategy.",
     "segments": "Each person's most probable sequence, with median switch trials and bounds. "
-    "probability is the whole sequence's.",
+    "The probability is the whole sequence's.",
     "participants": "Each person's outcomes, averaged over every sequence.",
     "bounds": "Each segment's parameters in the data's units, with 95% intervals.",
     "switch_counts": "The probability of each number of switches.",
@@ -63,6 +62,7 @@ def by_condition(design: Design, conditions: pd.DataFrame, strategy: str) -> lis
             f"{_estimate(own.loc[f'share_{strategy}'], '.0%')} of trials in {strategy}, and "
             f"{_estimate(own.loc[f'ends_in_{strategy}'], '.0%')} ended in it."
         )
+    sentences[0] += " (Brackets hold 95% intervals.)"
     return sentences
 
 
@@ -83,7 +83,7 @@ def differences(effects: pd.DataFrame, terms: pd.DataFrame, strategy: str) -> li
         "sharpening": "how fast a bound sharpens without a switch",
     }
     return sentences + [
-        f"{row.term} on {subjects[row.parameter]}: "
+        f"Effect of {row.term} on {subjects[row.parameter]}: "
         f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
         for row in terms[terms["parameter"].isin(subjects)].itertuples()
     ]

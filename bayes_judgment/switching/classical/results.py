@@ -318,6 +318,7 @@ class IDBMFit(ClassicalFit):
             "Confirmed switches",
             lambda: self.plot_switches(confirmed=True),
             "Each person, and the mean with its 95% interval.",
+            shows_effect=bool(self.model.design.terms),
         )
         return [
             Plot(

@@ -15,8 +15,8 @@ _SIGNIFICANT = 0.05
 
 CAPTIONS = {
     "confirmed_conditions": "Means with 95% intervals, from the switches that survive a lapse "
-    "rate. kept_from is the trial from which a strategy is kept to the end. Someone who ends in "
-    "another counts as the longest session + 1, and is left out of the rows marked if_kept.",
+    "rate. A strategy is kept if the person ends in it. Someone who ends in another counts as the "
+    "longest session + 1, and is left out of the rows that end in “if it is”.",
     "confirmed_effects": "Differences between those means. The answer rests on these.",
     "confirmed_participants": "Each person's sequence of strategies between confirmed switches.",
     "confirmed_segments": "Each stretch between confirmed switches, with its lapse rate.",

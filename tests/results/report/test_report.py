@@ -8,8 +8,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from bayes_judgment.results.report.files import write_csv
+from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.results.report.text import show
-from tests.toy import DATA, HOSTILE, Means
+from tests.toy import DATA, HOSTILE, Means, MeansFit
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -38,13 +39,52 @@ def test_the_page_is_complete_self_contained_and_literal(browser, tmp_path):
     page, events = visit(browser, Means(DATA, drop={"y": 0}).fit().report(tmp_path / "r.html"))
     assert events == []
     assert page.locator("h2").all_inner_texts() == [
-        *["Answer", "Plots", "Tables", "Diagnostics", "Predictive checks"],
-        *["Rows left out", "Methods"],
+        *["Answer", "Tables", "Predictive checks", "Diagnostics", "Rows left out", "Methods"]
     ]
     assert set(page.locator("#tables td.text").all_text_contents()) == set(HOSTILE)
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [450, 450]
     assert "y is '0' (drop)" in page.inner_text("#rows-left-out")
     assert page.get_by_role("alert").count() == 0
+
+
+class JudgedFit(MeansFit):
+    def answer(self):
+        return ["The means differ.", "The tails misfit."]
+
+    def notes(self):
+        return ["Few people took part: see `counts()`."]
+
+    def _adequacy(self):
+        return ["Roughly.", "The tails misfit."]
+
+    def plots(self):
+        return [Plot("Other", self.plot_means), Plot("Effect", self.plot_means, shows_effect=True)]
+
+    def _make_tables(self):
+        sizes = {"short": 3, "medium": 16, "long": 2001}
+        return {name: pd.DataFrame({"value": range(size)}) for name, size in sizes.items()}
+
+
+def test_the_first_screen_has_the_answer_the_fit_and_the_effect(browser, tmp_path):
+    usual = Means(DATA).fit()
+    page, _ = visit(browser, JudgedFit(usual.model, usual.options).report(tmp_path / "r.html"))
+    assert page.locator("#answer :is(p, h3)").all_inner_texts() == [
+        *["The means differ.", "Does the model fit?", "Roughly.", "The tails misfit."],
+        *["Effect", "Before you rely on it", "Few people took part: see counts()."],
+    ]
+    assert page.evaluate("document.images[0].getBoundingClientRect().bottom") < 800
+    assert page.locator("#more-plots h3").all_inner_texts() == ["Other"]
+
+    def shown():
+        tables = page.locator("#tables table")
+        return tables.evaluate_all("tables => tables.map(each => each.checkVisibility())")
+
+    assert shown() == [True, False, False]
+    page.emulate_media(media="print")
+    assert shown() == [True, True, False]
+    page.get_by_text("2,001 rows", exact=False).first.click()
+    assert shown() == [True, True, True]
+    assert "The first 2,000 of 2,001 rows" in page.inner_text("#tables")
 
 
 def test_many_people_fit_on_a_phone(browser, tmp_path):
@@ -56,7 +96,7 @@ def test_many_people_fit_on_a_phone(browser, tmp_path):
 def test_an_unconverged_fit_says_so_beside_all_its_numbers(browser, tmp_path):
     fit = Means(DATA).fit(converged=False)
     page, _ = visit(browser, fit.report(tmp_path / "r.html"))
-    for section in ("answer", "plots", "tables", "diagnostics", "predictive-checks"):
+    for section in ("answer", "tables", "diagnostics", "predictive-checks"):
         assert "not converged" in page.locator(f"#{section}").get_by_role("alert").inner_text()
     assert "not converged" in repr(fit)
     assert fit.plot_means().get_suptitle() == "NOT CONVERGED"
