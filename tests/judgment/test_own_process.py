@@ -100,6 +100,7 @@ def test_saving_and_the_report(kind, request, tmp_path):
         pd.testing.assert_frame_equal(loaded.tables()[name], table)
     page = loaded.report(tmp_path / "report.html").read_text(encoding="utf-8")
     assert "Base by condition" in page
+    assert 'title="base">base</th>' in page
     assert "the multiplicative model" in loaded.methods()
 
 

@@ -61,8 +61,8 @@ class JudgedFit(MeansFit):
         return [Plot("Other", self.plot_means), Plot("Effect", self.plot_means, shows_effect=True)]
 
     def _make_tables(self):
-        sizes = {"short": 3, "medium": 16, "long": 2001}
-        return {name: pd.DataFrame({"value": range(size)}) for name, size in sizes.items()}
+        longer = {f"rows{size}": pd.DataFrame({"value": range(size)}) for size in (16, 2001)}
+        return super()._make_tables() | longer
 
 
 def test_the_first_screen_has_the_answer_the_fit_and_the_effect(browser, tmp_path):
