@@ -22,7 +22,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
+
+def _expanded(path: Path) -> Path:
+    """Not every shell turns `~` into the home folder."""
+    return Path(path).expanduser()
+
+
+Out = Annotated[
+    Path, typer.Option(metavar="DIR", callback=_expanded, help="The folder for the results.")
+]
 Method = Annotated[str, typer.Option(metavar="bayes|mle", help="Hierarchical, or classical.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", min=0, help="Makes a run repeatable.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files written earlier.")]
@@ -45,7 +53,9 @@ def _options(
 
 @app.command()
 def fit(
-    study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
+    study: Annotated[
+        Path, typer.Argument(metavar="STUDY.toml", callback=_expanded, help="The study file.")
+    ],
     out: Out,
     method: Method = "bayes",
     seed: Seed = None,
@@ -72,7 +82,9 @@ def fit(
 
 @app.command()
 def plan(
-    file: Annotated[Path, typer.Argument(metavar="PLAN.toml", help="The plan file.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="PLAN.toml", callback=_expanded, help="The plan file.")
+    ],
     out: Out,
     method: Method = "bayes",
     seed: Seed = None,
@@ -99,7 +111,9 @@ def example(
     name: Annotated[
         str, typer.Argument(metavar="NAME", help="rulexj, idbm, dbm, rulexj-plan or idbm-plan.")
     ],
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write it.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", callback=_expanded, help="Where to write it.")
+    ],
     overwrite: Overwrite = False,
 ) -> None:
     """Write a study file and simulated data to start from, or a plan file."""

@@ -9,6 +9,7 @@ import pooch
 
 from bayes_judgment.data import DataError, check_names
 from bayes_judgment.loading import model_class
+from bayes_judgment.results.report.files import check_writable
 
 _GITHUB = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 30
@@ -37,12 +38,15 @@ class Dataset:
         own = os.environ.get("BAYES_JUDGMENT_DATA")
         folder = Path(own or pooch.os_cache("bayes_judgment")).expanduser().absolute() / self.folder
         for name, checksum in self.checksums.items():
+            file = folder / name
+            if file.is_file() and pooch.file_hash(str(file)) == checksum:
+                continue
             if not own:
                 self._download(name, folder)
-            elif not (folder / name).is_file():
+            elif file.is_file():
+                raise self._by_hand(f"{file} has the wrong checksum.", folder)
+            else:
                 raise self._by_hand(f"BAYES_JUDGMENT_DATA is set, but lacks {name}.", folder)
-            elif pooch.file_hash(str(folder / name)) != checksum:
-                raise self._by_hand(f"{folder / name} has the wrong checksum.", folder)
         return folder / self.pattern
 
     def model(self, kind: str | None = None, **settings: Any) -> Any:
@@ -56,6 +60,7 @@ class Dataset:
         return model_class(kind or self.kind)(self.fetch(), **own | settings)
 
     def _download(self, name: str, folder: Path) -> None:
+        check_writable(folder)  # Pooch's own check can hang on Windows
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         try:
             pooch.retrieve(self.url + name, self.checksums[name], name, folder, None, downloader)

@@ -117,6 +117,21 @@ def test_the_data_are_never_overwritten(fit, monkeypatch):
     assert list(pd.read_csv("study/fitted_trials.csv")) == ["y"]
 
 
+def test_nor_is_a_data_file_that_answers_to_another_spelling(fit, monkeypatch):
+    monkeypatch.setattr(MeansFit, "tables", lambda self: {"trials": DATA[["y"]]})
+    os.link("study/trials.csv", "study/Trials.csv")  # one file with two names, as on a Mac
+    assert fit("--overwrite", STUDY.replace("trials", "Trials"), out="study")[0] == 0
+    assert os.path.samefile("study/trials.csv", "study/Trials.csv")
+
+
+def test_a_tilde_that_the_shell_left_is_the_home_folder(fit, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert fit(out="~/out")[0] == 0
+    assert sorted(os.listdir("home/out")) == RESULTS
+    assert not os.path.exists("~")
+
+
 def test_an_unwritable_folder_is_found_before_the_fit(fit, monkeypatch):
     monkeypatch.setattr(Means, "fit", lambda self: pytest.fail("fitted"))
     code, output = fit(out="study/trials.csv/out")

@@ -58,6 +58,12 @@ def test_offline_it_says_what_to_download_and_where_to_put_it(study, tmp_path):
         assert offline.fetch().read_bytes() == CONTENT
 
 
+def test_a_cache_that_cannot_be_written_is_found_before_pooch_probes_it(study, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(DataError, match="Cannot write to the folder"):
+        study.fetch()
+
+
 def test_the_data_folder_is_read_and_checked(study, tmp_path, monkeypatch):
     monkeypatch.setenv("BAYES_JUDGMENT_DATA", str(tmp_path))
     with pytest.raises(DataError, match="lacks a.csv"):

@@ -32,6 +32,10 @@ def test_a_stored_fit_gives_its_results_a_report_and_a_copy(path, tmp_path):
     assert page.count("<img") == len(fit.plots()) > 0
     assert ("Predictive checks" in page) or fit.method == "mle"
 
+    # On Windows, output that goes to a file or a pipe has no Greek letters.
+    printed = f"{fit}{fit.model}{fit.methods()}"
+    assert printed.encode("cp1252", "replace").decode("cp1252") == printed
+
     copy = bj.load(fit.save(tmp_path / "copy.nc"))
     assert (copy.options, copy.versions) == (fit.options, fit.versions)
     for name, table in fit.tables().items():

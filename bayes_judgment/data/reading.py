@@ -23,7 +23,7 @@ from bayes_judgment.data.formats.frames import (
 from bayes_judgment.data.layout import Layout, find_layout, locate
 from bayes_judgment.data.limits import check_limit
 from bayes_judgment.data.parts import read_part, stack
-from bayes_judgment.data.patterns import FoundFile, find_files
+from bayes_judgment.data.patterns import FoundFile, find_files, short_names
 from bayes_judgment.data.table import LeftOut, Table
 from bayes_judgment.data.text import as_list, fold, text_column
 from bayes_judgment.data.wide import Wide
@@ -106,9 +106,8 @@ def _named_files(source: Source) -> dict[str, FoundFile]:
     if not patterns or not all(isinstance(each, str | os.PathLike) for each in patterns):
         raise DataError("The data must be a DataFrame, a file, or a pattern or list of files.")
     found = {each.path.resolve(): each for each in chain(*map(find_files, patterns))}.values()
-    # Messages and saved fits name files without the folders above them.
-    root = os.path.commonpath([os.path.abspath(each.path.parent) for each in found])
-    return {Path(os.path.relpath(each.path, root)).as_posix(): each for each in found}
+    names = short_names([Path(os.path.abspath(each.path)) for each in found])
+    return dict(zip(names, found, strict=True))
 
 
 def _layout(

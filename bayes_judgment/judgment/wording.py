@@ -20,7 +20,7 @@ def exemplars_in_words(study: Study, attention: str) -> str:
     counted = [level_step(column) is not None for column in stimuli.T]
     steps = ["the step between its levels"] * any(counted)
     if others := counted.count(False):
-        root = f" times √{others}" * (not study.metric.is_euclidean)
+        root = f" times sqrt({others})" * (not study.metric.is_euclidean)
         steps.append(f"its SD over the stimuli{root}" + " if continuous" * any(counted))
     unit = f"a cue's unit was {', or '.join(steps)}"
     if study.metric.cue_scale == "raw":

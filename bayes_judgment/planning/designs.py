@@ -131,7 +131,7 @@ class RulExJDesign(PlannedDesign):
         source = "your own" if self.cues else "Bröder, Gräf & Kieslich (2017)"
         return {
             "Conditions": "within people" if self.within else "between people",
-            "Control's mean α": self.alpha,
+            "Control's mean alpha": self.alpha,
             "Stimuli": f"{len(task.probes)} probes and {len(task.arrays()[2])} exemplars with "
             f"{len(task.cues)} cues: {source}",
             "Simulation": _shown(used),

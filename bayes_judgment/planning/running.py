@@ -70,7 +70,7 @@ def run(
         # A design that cannot work is the user's mistake, not a failed fit.
         design.sample(effect, min(as_list(people)), np.random.default_rng(random_seed))
 
-    kept = None if folder is None else Checkpoints(Path(folder), plan, overwrite)
+    kept = None if folder is None else Checkpoints(Path(folder).expanduser(), plan, overwrite)
     records = {each: record for each in wanted if kept and (record := kept.get(each))}
     waiting = [each for each in wanted if each not in records]
     with progress_bar("Replications", len(wanted), progressbar) as advance:

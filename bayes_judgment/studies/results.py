@@ -1,5 +1,6 @@
 """A folder of results: checked before the fit, and filled only once everything is ready."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -19,7 +20,7 @@ class ResultsFolder:
     def __init__(self, folder: Path, overwrite: bool, inputs: Iterable[Path]) -> None:
         self.folder = folder
         self._overwrite = overwrite
-        self._inputs = {path.resolve() for path in inputs}
+        self._inputs = [path.stat() for path in inputs]
         if not overwrite and (earlier := self._earlier_results()):
             raise DataError(
                 f"{folder} already holds results ({listing(earlier, most=3)}). "
@@ -50,9 +51,12 @@ class ResultsFolder:
 
     def _replaceable(self, names: Iterable[str]) -> list[str]:
         paths = [self.folder / Path(name).name for name in dict.fromkeys(names)]
-        return [
-            path.name for path in paths if path.is_file() and path.resolve() not in self._inputs
-        ]
+        return [path.name for path in paths if path.is_file() and not self._is_input(path)]
+
+    def _is_input(self, path: Path) -> bool:
+        """Names cannot tell: on a Mac, `trials.csv` and `Trials.csv` are one file."""
+        file = path.stat()
+        return any(os.path.samestat(file, each) for each in self._inputs)
 
     def _earlier_results(self) -> list[str]:
         usual = [f"{name}.csv" for name in _USUAL_TABLES]

@@ -52,4 +52,4 @@ def test_the_distance_and_the_number_of_exemplars_are_given():
     tasks = {name: bj.continuous_task(3, size, 12, 1) for name, size in {"a": 5, "b": 7}.items()}
     methods = bj.simulate_judgments(tasks, people=2, random_seed=1).model().fit_mle().methods()
     assert "5 to 7 exemplars a person, in 2 different sets" in methods
-    assert "its SD over the stimuli times √3" in methods
+    assert "its SD over the stimuli times sqrt(3)" in methods

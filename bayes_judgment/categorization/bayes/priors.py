@@ -23,7 +23,10 @@ STRATEGY_SLOTS = {
         use="integrated",
     ),
     "noise": PriorSlot(
-        Prior("LogUniform", (0.03, 1)), "a bound's σ, in SDs of the stimuli", (0, inf), "integrated"
+        Prior("LogUniform", (0.03, 1)),
+        "a bound's sigma, in SDs of the stimuli",
+        (0, inf),
+        "integrated",
     ),
     "lapse": PriorSlot(
         Prior("ScaledBeta", (0.33, 1, 0.6)),

@@ -12,7 +12,8 @@ PERSON_SLOTS = {
     "s": PriorSlot(Prior("Uniform", (0, 1)), "a person's s / s_max", (0, 1)),
     "sigma": PriorSlot(Prior.read(SIGMA.intercept), "log(a person's sigma / SD of the judgments)"),
     "weights": PriorSlot(
-        Prior("Normal", (0, 0.5)), "a level, and √cues × a weight's distance from the taught rule's"
+        Prior("Normal", (0, 0.5)),
+        "a level, and sqrt(cues) × a weight's distance from the taught rule's",
     ),
 }
 

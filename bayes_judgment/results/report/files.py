@@ -3,9 +3,10 @@
 import os
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +16,43 @@ from bayes_judgment.data import DataError
 from bayes_judgment.results.report.interrupts import interrupts_deferred
 
 _FORMULA = re.compile(r"\s*(?![+-]?\d+(\.\d+)?\Z)[=+\-@]")
+_LONGEST_NAME = 40  # of the files that we name
 
 
 def check_writable(folder: Path) -> None:
     """Make a folder, and find out now if nothing can be written in it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        # Where Windows denies writing, tempfile would go on trying one name after another.
-        probe = _draft_in(folder)
-        probe.touch()
-        probe.unlink()
+        drafts = hidden_folder(folder, "partial")
+        try:
+            probe = drafts / ("x" * _LONGEST_NAME)
+            probe.touch()
+            probe.unlink()
+        finally:
+            drafts.rmdir()
     except OSError as error:
         reason = "it is a file" if folder.is_file() else error.strerror
+        if isinstance(error, FileNotFoundError):  # as Windows reports a path of over 260 characters
+            reason = "its path is too long, or its drive is missing"
         raise DataError(f"Cannot write to the folder {folder}: {reason}.") from None
+
+
+def hidden_folder(parent: Path, purpose: str) -> Path:
+    """A new folder for work in progress.
+
+    On Windows, tempfile would keep its files from all but their owner, even after a move. Where
+    writing is denied, it would go on trying one name after another.
+    """
+    folder = _hidden_name(parent, purpose)
+    folder.mkdir()
+    return folder
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft's path. The draft takes the place of `path` only once it is complete."""
     target = path.expanduser().resolve()
-    draft = _draft_in(target.parent)
+    draft = _hidden_name(target.parent, "partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
@@ -43,17 +61,26 @@ def replacing(path: Path) -> Iterator[Path]:
                 yield draft
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            if target.is_file():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            _take_place(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from error
 
 
-def _draft_in(folder: Path) -> Path:
-    return folder / f".{uuid.uuid4().hex}.partial"
+def _take_place(draft: Path, target: Path) -> None:
+    with suppress(OSError):  # there is no earlier file, or the drive has no permissions
+        shutil.copymode(target, draft)
+    try:
+        draft.replace(target)
+    except PermissionError as error:
+        with suppress(OSError):
+            draft.chmod(stat.S_IWRITE)  # Windows deletes no read-only file
+        raise OSError(error.errno, "it is read-only, or open in another program") from error
+
+
+def _hidden_name(folder: Path, purpose: str) -> Path:
+    return folder / f".{purpose}-{uuid.uuid4().hex[:8]}"
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -1,12 +1,14 @@
 """Several files that take the place of earlier ones together, or not at all."""
 
+import os
 import shutil
-import uuid
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from bayes_judgment.results.report.files import hidden_folder
 from bayes_judgment.results.report.interrupts import interrupts_deferred
 
 
@@ -17,7 +19,7 @@ def replacing_together(folder: Path, outdated: Iterable[str] = ()) -> Iterator[P
     After an error, `folder` holds what it held before, and the finished drafts are kept in a
     subfolder that the error names.
     """
-    drafts = _hidden_folder(folder, "partial")
+    drafts = hidden_folder(folder, "partial")
     try:
         yield drafts
         with interrupts_deferred():
@@ -37,18 +39,11 @@ def replacing_together(folder: Path, outdated: Iterable[str] = ()) -> Iterator[P
     shutil.rmtree(drafts, ignore_errors=True)
 
 
-def _hidden_folder(parent: Path, purpose: str) -> Path:
-    # On Windows, files made in one of tempfile's folders could be opened by their owner alone.
-    folder = parent / f".{purpose}-{uuid.uuid4().hex[:8]}"
-    folder.mkdir()
-    return folder
-
-
 def _exchange(folder: Path, drafts: Path, outdated: Iterable[str]) -> None:
     """Move the earlier files aside and the drafts in. If one cannot move, move all back."""
     new = sorted(path.name for path in drafts.iterdir())
     old = [name for name in dict.fromkeys([*outdated, *new]) if (folder / name).is_file()]
-    aside = _hidden_folder(folder, "earlier")
+    aside = hidden_folder(folder, "earlier")
     moves = [(folder / name, aside / name) for name in old]
     moves += [(drafts / name, folder / name) for name in new]
     for done, (source, target) in enumerate(moves):
@@ -60,7 +55,14 @@ def _exchange(folder: Path, drafts: Path, outdated: Iterable[str]) -> None:
             aside.rmdir()
             problem = f"Cannot replace {folder / source.name}, which another program may have open"
             raise OSError(error.errno, f"{problem}: {error.strerror or error}") from error
-    shutil.rmtree(aside, ignore_errors=True)
+    shutil.rmtree(aside, onexc=_again_once_writable)
+
+
+def _again_once_writable(_call: object, path: str, _error: BaseException) -> None:
+    """Windows deletes no read-only file. What still cannot be deleted is left."""
+    with suppress(OSError):
+        os.chmod(path, stat.S_IRWXU)
+        os.unlink(path)
 
 
 def _made_visible(drafts: Path) -> Path:

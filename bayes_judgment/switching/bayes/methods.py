@@ -31,9 +31,10 @@ _CHANGES = (
     f"most {MOST_AFTER_CHANGE}."
 )
 _DRIFT = (
-    "Within a segment, a built-in bound could sharpen or move without a switch. In sharpening, σ "
-    f"began at {LOOSEST:g} SDs of the stimuli and, from an unknown onset, fell exponentially to "
-    f"its floor, at one of {SPEEDS} ranges of speed with half-times from {SHORTEST_HALF_TIME} "
+    "Within a segment, a built-in bound could sharpen or move without a switch. In sharpening, "
+    f"sigma began at {LOOSEST:g} SDs of the stimuli and, from an unknown onset, fell "
+    f"exponentially to its floor, at one of {SPEEDS} ranges of speed with half-times from "
+    f"{SHORTEST_HALF_TIME} "
     "trials up. Half of the sharpening bounds also moved. A moving bound changed linearly over the "
     "session: a criterion's shift had the SD of its prior, and a linear bound's turn an SD of "
     f"{TURN} radians."
@@ -43,8 +44,8 @@ NAMES_ARE_EARNED = (
     f"was multiplied by min(1, d / {DISTINCT_SHARE})², where d is the share of the stimuli that "
     "the nearest such rule answered otherwise. A stretch that its bound predicted no better than a "
     "coin was reported as guessing, and a brief stretch near chance before a bound that began no "
-    "better as part of that bound. For anyone whose stimuli came in runs, σ was scaled to their "
-    "local SD, and a new bound's prior favoured the stimuli being shown."
+    "better as part of that bound. For anyone whose stimuli came in runs, sigma was scaled to "
+    "their local SD, and a new bound's prior favoured the stimuli being shown."
 )
 
 
