@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import bayes_judgment as bj
+from bayes_judgment.categorization import strategies
 
 FOLDER = Path(__file__).parent / "saved_fits" / "misread"
 
@@ -35,3 +36,9 @@ def test_judgments_keep_their_codes_decimals_and_exemplars(load):
     model = load("judgments").model
     assert sorted(model.study.trial_judgment)[:3] == [-1, -1, 1.402]
     assert len(model.exemplars()) == 5
+
+
+def test_the_import_that_the_first_manual_named_still_works():
+    from bayes_judgment.bounds.strategies import BestFit
+
+    assert BestFit is strategies.BestFit

@@ -18,6 +18,7 @@ _MOST_ROWS_IN_A_NOTEBOOK = 40
 _LARGEST_UNFOLDED = 8, 10
 _LARGEST_PRINTED = 80, 10
 _PROBABILITY = re.compile(r"p_.*|probability")
+_COUNT = re.compile(r"df(_num|_den)?|.*_trial|kept_from")
 
 
 @dataclass(frozen=True)
@@ -87,14 +88,14 @@ def _readable_column(name: str, values: pd.Series, headings: Headings) -> Column
             values = values.map({each: headings(each) for each in values.dropna().unique()})
         elif _PROBABILITY.fullmatch(name):
             word = _probability
-        elif pd.api.types.is_float_dtype(values) and _are_counts(values.dropna()):
+        elif _COUNT.fullmatch(name) and _are_whole(values):
             values = values.astype("Int64")
     return _column(headings(name), name, values, word)
 
 
-def _are_counts(values: pd.Series) -> bool:
+def _are_whole(values: pd.Series) -> bool:
     """A missing value turns trial numbers and degrees of freedom into floats."""
-    return bool(((values % 1 == 0) & (values.abs() < 1e6)).all())
+    return pd.api.types.is_float_dtype(values) and bool((values.dropna() % 1 == 0).all())
 
 
 def _probability(value: Any) -> str:

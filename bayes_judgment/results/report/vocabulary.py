@@ -66,6 +66,8 @@ NAMES = {
     "draws": "Draws per chain",
     "target_accept": "Target acceptance",
     "min_effective_histories": "Fewest effective histories of a person",
+    # Planning
+    "estimated": "Share with an estimate",
     # Rows left out
     "first": "First of them",
 }
@@ -112,6 +114,9 @@ TABLES = {
     "switches": "Each switch",
     "switch_counts": "Each person's number of switches",
     "sequences": "Each person's probable sequences",
+    "phases": "Each person in each phase",
+    "transitions": "Who goes from which strategy to which",
+    "transition_effects": "Differences in those transitions",
     "trials": "Each trial",
     "left_out": "Reasons",
 }
