@@ -6,7 +6,8 @@ versions of Numba, PyTensor and nutpie that `pyproject.toml` allows.
 - Numba's own cache watches only a function's file, writes its index before the code, and stops at
   a damaged file. Here a compiled function is one file with a checksum, named by all that it was
   compiled from. A cache may cost time, and never a result.
-- A PyTensor graph becomes a C callback that is kept in that cache.
+- A PyTensor graph becomes a C callback that is kept in that cache. Its commonest nodes get shorter
+  code than PyTensor's own, which compiles sooner.
 - nutpie's core samples from such a callback. Its public functions compile anew in every process.
 """
 
@@ -17,7 +18,7 @@ import sys
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from hashlib import sha256
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -29,12 +30,15 @@ from unittest.mock import patch
 import numba
 import numpy as np
 import platformdirs
-from llvmlite.binding import Linkage
+from llvmlite.binding import Linkage, create_new_module_pass_manager
 from numba import _dynfunc, types  # type: ignore[attr-defined]
 from numba.core import bytecode, caching, ccallback, cgutils, compiler, serialize
+from numba.core.codegen import CPUCodeLibrary
 from numba.core.cpu import CPUContext
+from numba.core.lowering import BaseLower
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
+from numba.np.arrayobj import impl_shape_unchecked, populate_array
+from numpy.lib.stride_tricks import as_strided
 
 from bayes_judgment.runtime.fingerprints import fingerprint
 from bayes_judgment.runtime.garbage import collection_paused
@@ -104,12 +108,38 @@ def _machine_code_if_needed(
     return _dynfunc.make_function(about.lookup_module(), "", "", 0, environment, (library,))
 
 
-def _sparing_callees(compile: Callable[..., Any]) -> Callable[..., Any]:
-    """A callee is copied into its caller, so code of its own would waste a third of the time."""
+def _wrapper_if_needed(lowering: Any, usual: Any = BaseLower.create_cfunc_wrapper) -> None:
+    """Numba gives each of its own routines, such as `np.zeros`, an entry for C that none calls."""
+    if lowering.flags.no_compile or not lowering.flags.no_cpython_wrapper:
+        usual(lowering)
+
+
+def _tidy_functions(library: Any, module: Any) -> None:
+    """Just enough to drop needless reference counts. The whole is optimised once it is linked."""
+    module.data_layout = library._codegen._data_layout
+    passes = create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_refprune_pass()
+    passes.run(module, library._codegen._pass_builder())
+
+
+def _sparing_callees(
+    compile: Callable[..., Any], prepare: Any = CPUCodeLibrary._optimize_functions
+) -> Callable[..., Any]:
+    """A callee is copied into its caller, so code of its own would waste a third of the time.
+
+    `prepare` optimises each function before that.
+    """
 
     @collection_paused()
     def sparing(*arguments: Any) -> Any:
-        with patch.object(CPUContext, "get_executable", _machine_code_if_needed):
+        with (
+            patch.object(CPUContext, "get_executable", _machine_code_if_needed),
+            patch.object(BaseLower, "create_cfunc_wrapper", _wrapper_if_needed),
+            patch.object(CPUCodeLibrary, "_optimize_functions", prepare),
+        ):
             return compile(*arguments)
 
     return sparing
@@ -162,7 +192,7 @@ def cfunc(
     @collection_paused()
     def with_names() -> Any:
         function.__globals__.update(names())
-        result = _sparing_callees(compile_anew)()
+        result = _sparing_callees(compile_anew, _tidy_functions)()
         _keep_callees_private(result.library)
         return result
 
@@ -203,8 +233,104 @@ def _reduction(rank: int, axes: tuple[int, ...], is_sum: bool) -> Any:
 
 
 @cache
+def _shuffle(order: tuple[int, ...], unit_axes: frozenset[int]) -> Any:
+    """A view with its axes in this order, where -1 is a new one. It is no function to compile."""
+    from pytensor.link.numba.dispatch.elemwise import _dimshuffle_out_layout
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        shape = [*cgutils.unpack_tuple(builder, array.shape), cgutils.intp_t(1)]
+        strides = [*cgutils.unpack_tuple(builder, array.strides), cgutils.intp_t(0)]
+        _check_lengths(
+            context, builder, [(n, shape[-1]) for i, n in enumerate(shape[:-1]) if i not in order]
+        )
+        view = context.make_array(signature.return_type)(context, builder)
+        shape, strides = [shape[i] for i in order], [strides[i] for i in order]
+        populate_array(view, array.data, shape, strides, array.itemsize, array.meminfo)
+        context.nrt.incref(builder, signature.return_type, view._getvalue())
+        return view._getvalue()
+
+    def shuffle(_context: Any, x: Any) -> Any:
+        layout = _dimshuffle_out_layout(x.layout, order, unit_axes)
+        return x.copy(ndim=len(order), layout=layout)(x), generate
+
+    return intrinsic(shuffle)
+
+
+@intrinsic
+def _without_unit_axes(_context: Any, x: Any, shape: Any, strides: Any) -> Any:
+    """`as_strided` for the result of a sum, which stays contiguous."""
+    return x.copy(ndim=len(shape))(x, shape, strides), impl_shape_unchecked
+
+
+def _check_lengths(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]]) -> None:
+    if pairs:
+        differences = [builder.icmp_unsigned("!=", *pair) for pair in pairs]
+        with builder.if_then(reduce(builder.or_, differences), likely=False):
+            context.call_conv.return_user_exc(builder, ValueError, ("Incompatible shapes.",))
+
+
+def _with_short_loops(compile: Callable[..., Any]) -> Callable[..., Any]:
+    """PyTensor's loops have two errors for each axis of each input, and an array for each store."""
+    from pytensor.link.numba.dispatch import vectorize_codegen as loops
+
+    usual_shape, usual_write = loops.compute_itershape, loops._OutputSlice.write
+
+    def loop_shape(context: Any, builder: Any, shapes: Any, broadcasts: Any, size: Any) -> Any:
+        if size is not None:
+            return usual_shape(context, builder, shapes, broadcasts, size)
+        one, shape, pairs = cgutils.intp_t(1), [], []
+        for axis in range(len(broadcasts[0])):
+            inputs = [(x[axis], own[axis]) for x, own in zip(shapes, broadcasts, strict=True)]
+            shape.append(next((length for length, stretches in inputs if not stretches), one))
+            pairs += [(length, one if stretches else shape[-1]) for length, stretches in inputs]
+        _check_lengths(context, builder, pairs)
+        return shape
+
+    def write(output: Any, value: Any, kind: Any) -> None:
+        is_double = output.scratch is not None and kind == output.view_type.dtype == types.double
+        if not is_double or output.update_mode not in (None, "Add"):
+            return usual_write(output, value, kind)
+        if output.update_mode:
+            value = output.builder.fadd(output.builder.load(output.scratch), value)
+        output.builder.store(value, output.scratch)
+
+    def shortened(*arguments: Any) -> Any:
+        with (
+            patch.object(loops, "compute_itershape", loop_shape),
+            patch.object(loops._OutputSlice, "write", write),
+        ):
+            return compile(*arguments)
+
+    return shortened
+
+
+@cache
 def _compiled_nodes() -> dict[str, Any]:
     return {}
+
+
+def _node_as_numba(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
+    """A node's function, which equal nodes share, and its key."""
+    from pytensor.link.numba.dispatch import basic, elemwise
+    from pytensor.tensor.elemwise import DimShuffle
+    from pytensor.tensor.math import Dot, Max, Sum
+
+    if isinstance(op, DimShuffle) and op.input_ndim:  # Numba may hold the others as plain numbers
+        unit_axes = np.flatnonzero(node.inputs[0].broadcastable).tolist()
+        return _shuffle(tuple(op._new_order), frozenset(unit_axes)), repr((op.new_order, unit_axes))
+    if isinstance(op, Dot) and all(x.dtype == "float64" for x in node.inputs):
+        return _dot, "dot"
+    if isinstance(op, Sum | Max) and node.inputs[0].ndim > 1 and node.inputs[0].dtype == "float64":
+        rank = node.inputs[0].ndim
+        return _reduction(rank, tuple(op.axis or range(rank)), isinstance(op, Sum)), repr(op)
+    is_fused = isinstance(op, elemwise.FusedElemwise)
+    with patch.object(elemwise, "as_strided", _without_unit_axes if is_fused else as_strided):
+        function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
+    if key is None or node is None:
+        return function, key
+    kinds = [each.type for each in (*node.inputs, *node.outputs)]
+    return _compiled_nodes().setdefault(repr((key, kinds)), function), key
 
 
 def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
@@ -212,32 +338,17 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     import pymc as pm
     import pytensor
     from pytensor.link.numba.dispatch import basic
-    from pytensor.tensor.math import Dot, Max, Sum
-
-    def once_for_equal_nodes(op: Any, node: Any = None, **options: Any) -> tuple[Any, str | None]:
-        if isinstance(op, Dot) and all(x.dtype == "float64" for x in node.inputs):
-            return _dot, "dot"
-        if (
-            isinstance(op, Sum | Max)
-            and node.inputs[0].ndim > 1
-            and node.inputs[0].dtype == "float64"
-        ):
-            rank = node.inputs[0].ndim
-            return _reduction(rank, tuple(op.axis or range(rank)), isinstance(op, Sum)), repr(op)
-        function, key = basic.numba_funcify_and_cache_key(op, node=node, **options)
-        if key is None or node is None:
-            return function, key
-        kinds = [each.type for each in (*node.inputs, *node.outputs)]
-        return _compiled_nodes().setdefault(repr((key, kinds)), function), key
 
     mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
     # No C++ is compiled, but where PyTensor knows no compiler it fuses fewer loops, and warns.
     with (
         pytensor.config.change_flags(numba__fastmath=True, cxx="clang++"),
-        patch.object(basic, "numba_funcify_ensure_cache", once_for_equal_nodes),
+        patch.object(basic, "numba_funcify_ensure_cache", _node_as_numba),
     ):
         function = pm.compile(inputs, outputs, mode=mode, on_unused_input="ignore")
-    return numba.njit(function.vm.jit_fn.py_func, **_INTERNAL)
+    compiled: Any = numba.njit(function.vm.jit_fn.py_func, **_INTERNAL)
+    compiled._compiler.compile = _with_short_loops(compiled._compiler.compile)
+    return compiled
 
 
 def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:
