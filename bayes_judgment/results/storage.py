@@ -170,9 +170,22 @@ def _storable(group: xr.Dataset) -> xr.Dataset:
 
 
 def _encoding(group: xr.Dataset) -> dict[Any, dict[str, Any]]:
-    """Checksums catch damage. Floats are left uncompressed: draws hardly shrink, and slowly."""
+    """Checksums catch damage. The compression loses nothing, and any netCDF reader undoes it."""
     return {
-        name: {"fletcher32": True} | ({} if each.dtype.kind == "f" else {"zlib": True})
+        name: {"fletcher32": True, "zlib": True, "complevel": 1} | _packing(each.to_numpy())
         for name, each in group.data_vars.items()
         if each.dtype.kind in "biuf" and each.ndim and each.size
     }
+
+
+def _packing(values: np.ndarray) -> dict[str, Any]:
+    """How doubles take the least room."""
+    if values.dtype != np.float64:
+        return {"shuffle": True}
+    with np.errstate(over="ignore"):
+        is_single = np.array_equal(values.astype(np.float32), values, equal_nan=True)
+    if is_single:  # readers widen them to the factor's type, but xarray only without a fill value
+        return {"shuffle": True, "dtype": "f4", "scale_factor": np.float64(1), "_FillValue": None}
+    # Sorting bytes by their place helps, except with values that recur, such as tenths.
+    some = values.flat[:10_000]
+    return {"shuffle": len(np.unique(some)) > len(some) / 2}

@@ -1,5 +1,6 @@
 """A saved fit comes back whole, and a bad file or a failed write harms nothing."""
 
+import io
 import os
 import signal
 import subprocess
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5netcdf
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,6 +73,19 @@ def test_results_of_every_type_come_back_equal(tmp_path):
     for before, after in zip(fit.results["labelled"], loaded["labelled"], strict=True):
         xr.testing.assert_identical(before, after)
     assert loaded["plain"] == fit.results["plain"]
+
+
+def test_packed_draws_are_exact_and_still_doubles_for_any_reader(tmp_path):
+    fit, normal = Means(DATA).fit(), np.random.default_rng(0).normal(0, 5, 100_000)
+    whole = np.append(normal[3:].round(), [np.nan, -np.inf, 2.0**24])
+    most_bytes = {"whole": 1.5, "tenths": 3, "extreme": 8}
+    draws = {"whole": whole, "tenths": normal.round(1), "extreme": np.append(whole[1:], 1e300)}
+    for name, values in draws.items():
+        fit.idata = xr.DataTree.from_dict({"posterior": xr.Dataset({"x": ("draw", values)})})
+        path = fit.save(tmp_path / f"{name}.nc")
+        with xr.open_dataset(path, group="posterior") as stored:
+            np.testing.assert_array_equal(stored["x"].to_numpy(), values, strict=True)
+        assert path.stat().st_size < most_bytes[name] * len(values)
 
 
 def test_data_settings_seed_and_versions_are_kept(path):
@@ -153,7 +168,8 @@ def test_a_fit_can_be_saved_from_another_thread(path):
 
 
 def one_draw_changed(content):
-    place = content.index(posterior()["posterior/mean"].to_numpy()[0, 0, 0].tobytes())
+    with h5py.File(io.BytesIO(content)) as file:
+        place = file["posterior/mean"].id.get_chunk_info(0).byte_offset + 100
     return content[:place] + b"changed!" + content[place + 8 :]
 
 

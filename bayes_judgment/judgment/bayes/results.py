@@ -20,6 +20,7 @@ from bayes_judgment.judgment.analyses.rule_part import rule_shares
 from bayes_judgment.judgment.bayes import plots, predictive, wording
 from bayes_judgment.judgment.bayes.misfit import misfit_in_words
 from bayes_judgment.judgment.bayes.rule_distance import typical_rule_distances
+from bayes_judgment.judgment.bayes.saving import lightened
 from bayes_judgment.judgment.bayes.scaling import TYPICAL_S, only_perfect
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.fit import RulExJFit
@@ -27,7 +28,6 @@ from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.blend import Blend, TwoModules
 from bayes_judgment.judgment.processes.rule import WEIGHTS
 from bayes_judgment.results.posterior import (
-    MAX_PREDICTIVE_VALUES,
     BayesFit,
     conditions_table,
     effects_table,
@@ -53,11 +53,7 @@ class BayesRulExJFit(BayesFit, RulExJFit):
             self.idata["log_likelihood"] = predictive.log_likelihood_group(self._spec, posterior)
 
     def _to_save(self) -> dict[str, Any]:
-        """A large log-likelihood is left out, since loading brings it back."""
-        scores = self.idata.get("log_likelihood")
-        is_large = scores is not None and scores["judgment"].size > MAX_PREDICTIVE_VALUES
-        smaller = {"idata": self.idata.drop_nodes("log_likelihood")} if is_large else {}
-        return super()._to_save() | smaller
+        return super()._to_save() | {"idata": lightened(self._spec, self.idata)}
 
     @property
     def _spec(self) -> Specification:

@@ -2,16 +2,18 @@
 
 import pickle
 import warnings
+from dataclasses import replace
 
 import arviz as az
 import numpy as np
 import pymc as pm
 import pytensor
 import pytest
+import xarray as xr
 from scipy import stats
 
 import bayes_judgment as bj
-from bayes_judgment.judgment.bayes import results
+from bayes_judgment.judgment.bayes import saving
 from bayes_judgment.results import posterior
 
 # Compiling each of PyMC's functions would take longer than running it.
@@ -109,7 +111,7 @@ def test_loo_uses_every_draw_and_so_the_right_efficiency(fit):
 
 def test_a_large_log_likelihood_stays_out_of_the_file_and_comes_back(fit, tmp_path, monkeypatch):
     assert "log_likelihood" in az.from_netcdf(fit.save(tmp_path / "small.nc"))
-    monkeypatch.setattr(results, "MAX_PREDICTIVE_VALUES", posterior.MAX_PREDICTIVE_VALUES // 100)
+    monkeypatch.setattr(saving, "MAX_PREDICTIVE_VALUES", posterior.MAX_PREDICTIVE_VALUES // 100)
     path = fit.save(tmp_path / "large.nc")
     assert "log_likelihood" not in az.from_netcdf(path)
     loaded = pickle.loads(pickle.dumps(bj.load(path))).idata["log_likelihood"]["judgment"]
@@ -117,6 +119,31 @@ def test_a_large_log_likelihood_stays_out_of_the_file_and_comes_back(fit, tmp_pa
     expected = fit.idata["log_likelihood"]["judgment"]
     assert loaded.isel(some).values == pytest.approx(expected.isel(some).values)
     assert loaded.values == pytest.approx(expected.values)
+
+
+def test_only_a_large_fit_is_saved_in_single_precision(fit, tmp_path, monkeypatch):
+    exact = fit.idata.copy(deep=True)
+    assert bj.load(fit.save(tmp_path / "small.nc")).idata["posterior"].equals(exact["posterior"])
+    monkeypatch.setattr(saving, "MOST_EXACT_OF_PEOPLE", 1000)
+    loaded = bj.load(fit.save(tmp_path / "large.nc"))
+    assert fit.idata.equals(exact)
+    assert loaded.effects().equals(fit.effects())
+    assert loaded.idata["posterior_predictive"].equals(exact["posterior_predictive"])
+    assert not loaded.idata["posterior"].equals(exact["posterior"])
+    xr.testing.assert_allclose(loaded.idata, exact, rtol=1e-7, atol=0)
+    assert (tmp_path / "large.nc").stat().st_size < 0.85 * (tmp_path / "small.nc").stat().st_size
+
+
+@pytest.mark.parametrize("column", ["judgment", "cue1"])
+def test_data_far_from_zero_keep_every_digit(simulation, fit, column, monkeypatch):
+    monkeypatch.setattr(saving, "MOST_EXACT_OF_PEOPLE", 1000)
+    shift = {"judgment": ["judgment", "criterion"], "cue1": ["cue1"]}[column]
+    trials, exemplars = (
+        table.assign(**{name: table[name] + 1e6 for name in shift if name in table})
+        for table in (simulation.trials, simulation.exemplars)
+    )
+    spec = replace(simulation, trials=trials, exemplars=exemplars).model().specification
+    assert saving.lightened(spec, fit.idata)["posterior"].equals(fit.idata["posterior"])
 
 
 def test_single_precision_in_pytensor_changes_nothing(simulation, fit):
