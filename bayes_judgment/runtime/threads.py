@@ -1,8 +1,9 @@
 """Independent tasks on several cores. Threads need no ``__main__`` guard in a user's script."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from numbers import Integral
 
 from bayes_judgment.data import DataError
@@ -29,3 +30,13 @@ def in_threads[Item, Result](
     finally:
         pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for every item
     return results
+
+
+@contextmanager
+def meanwhile[Result](task: Callable[[], Result], cores: int) -> Iterator[Callable[[], Result]]:
+    """Start a short task in a thread, if there are several cores. Yields a call for its result."""
+    pool = ThreadPoolExecutor(1)
+    try:
+        yield pool.submit(task).result if cores > 1 else task
+    finally:
+        pool.shutdown(wait=False)  # so that Ctrl-C does not wait for it

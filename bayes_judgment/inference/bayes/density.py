@@ -28,6 +28,7 @@ from bayes_judgment.runtime.fingerprints import fingerprint
 _SIGNATURE = types.int64(types.uint64, *[compiling.DOUBLES] * 3, types.voidptr)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
 _FIRST_INPUT = 1 + len(Warp._fields)
+_ROWS_AT_ONCE = 500  # Ctrl-C waits for these
 _CALLBACKS: LRUCache[str, Any] = LRUCache(32)
 
 
@@ -136,8 +137,17 @@ class Density:
 
     def __call__(self, positions: np.ndarray) -> np.ndarray:
         """The log density of each row."""
-        callback = self.for_one_thread(Warp.none())
-        return np.array([callback(row) for row in positions])
+        return self.for_one_thread(Warp.none()).of_rows(positions)
+
+
+@compiling.njit(cache=True, nogil=True, no_cfunc_wrapper=True)
+def _each_row(call: Any, rows: np.ndarray, slopes: np.ndarray, logp: np.ndarray, data: int) -> None:
+    """In Python, each call would wait for any other thread that runs Python."""
+    for row in range(len(rows)):
+        if call(
+            len(slopes), rows[row].ctypes.data, slopes.ctypes.data, logp[row:].ctypes.data, data
+        ):
+            logp[row] = -np.inf
 
 
 class Callback:
@@ -150,14 +160,18 @@ class Callback:
             compiled.address,
             self._header.ctypes.data,
         )
-        self._coordinates, self.gradient = np.empty((2, self.size))
-        self._logp = np.empty(1)
-        pointers = [each.ctypes.data for each in (self._coordinates, self.gradient, self._logp)]
-        self._arguments = (self.size, *pointers, self.data)
-        prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
-        self._call = prototype(self.callback)
+        self.gradient = np.empty(self.size)
+        self._call = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * 5)(self.callback)
+
+    def of_rows(self, coordinates: np.ndarray) -> np.ndarray:
+        """The log density of each row."""
+        rows = np.require(coordinates, float, ["C", "W"]).reshape(len(coordinates), self.size)
+        logp = np.empty(len(rows))
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            _each_row(self._call, rows[some], self.gradient, logp[some], self.data)
+        return logp
 
     def __call__(self, coordinates: np.ndarray) -> float:
         """The log density. Its gradient is left in `gradient`."""
-        self._coordinates[:] = coordinates
-        return -np.inf if self._call(*self._arguments) else self._logp[0]
+        return self.of_rows(coordinates[None])[0]

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
@@ -20,6 +19,8 @@ from bayes_judgment.judgment.bayes.scaling import only_perfect
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.processes.rule import WEIGHTS
 from bayes_judgment.results.posterior import PRIOR_DRAWS
+from bayes_judgment.runtime.garbage import imports_unsearched
+from bayes_judgment.runtime.threads import meanwhile
 
 _COEFFICIENTS = ("_intercept", "_difference")
 
@@ -50,14 +51,17 @@ def _evidence(spec: Specification, run: sampling.Run) -> pd.DataFrame:
     return evidence
 
 
-def _prior_groups(spec: Specification, model: pm.Model, run: sampling.Run) -> dict[str, xr.Dataset]:
-    rng = run.options.generator("predictive")
+def _prior_groups(spec: Specification, run: sampling.Run) -> dict[str, xr.Dataset]:
+    if not run.options.predictive:
+        return {}
+    model, rng = generative_model(spec, observed=False), run.options.generator("predictive")
     drawn = graphs.prior_draws(model, PRIOR_DRAWS, rng, spec.grid.width)
     groups = {"prior": drawn, "log_prior": graphs.log_prior(model, run.values)}
     labelled = {name: graphs.labelled_draws(model, each) for name, each in groups.items()}
     return labelled | predictive.predictive_groups(spec, labelled["prior"], run.posterior, rng)
 
 
+@imports_unsearched()
 @threadpool_limits.wrap(1)
 def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
     """What a `BayesRulExJFit` holds beside its model."""
@@ -65,14 +69,15 @@ def fit_bayes(spec: Specification, **given: Any) -> dict[str, Any]:
     run = sample_posterior(spec, options)
     coefficients = [name for name in run.values if name.endswith(_COEFFICIENTS)]
     groups = predictive.data_groups(spec) | {"coefficients": run.posterior[coefficients]}
-    if options.predictive:
-        groups |= _prior_groups(spec, generative_model(spec, observed=False), run)
+    with meanwhile(lambda: _prior_groups(spec, run), options.cores) as prior_groups:
+        evidence, lifted = _evidence(spec, run), alpha_without_limits(spec, run)
+        groups |= prior_groups()
     return {
         "options": options.record(),
         "idata": run.tree(**groups),
-        "evidence": _evidence(spec, run),
+        "evidence": evidence,
         "checks": run.diagnostics,
         "perfect": spec.perfect.labels,
-        "lifted": alpha_without_limits(spec, run.posterior, run.options),
+        "lifted": lifted,
         "tests_mean_alone": True,
     }

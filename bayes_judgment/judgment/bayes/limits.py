@@ -12,7 +12,6 @@ import pandas as pd
 import xarray as xr
 
 from bayes_judgment.inference.bayes import graphs, sampling
-from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.judgment.bayes.reduced import reduced_model
 from bayes_judgment.judgment.bayes.rule_distance import typical_rule_distances
 from bayes_judgment.judgment.bayes.specification import Specification
@@ -43,27 +42,27 @@ def _lifted_variants(spec: Specification, posterior: xr.Dataset) -> dict[str, Va
     return lifted
 
 
-def _mean_alpha(spec: Specification, options: SamplerOptions) -> np.ndarray:
+def _mean_alpha(spec: Specification, fitted: sampling.Run, limit: str) -> np.ndarray:
     """(draw, cell), from two short chains."""
-    model = reduced_model(spec)
+    model, options = reduced_model(spec), fitted.options
+    # The fit's own draws serve as a pilot, unless the rule is set free, which moves α far.
+    rough = None if limit == "rule_limit" else graphs.pooled(fitted.values)
     short = replace(options, tune=_TUNE, draws=_DRAWS, max_draws=None, chains=2, passed_on={})
 
     def report(values: graphs.Values, _rng: np.random.Generator) -> xr.Dataset:
         means = graphs.evaluate(model, {"alpha_mean": model["alpha_mean"]}, values)
         return graphs.labelled_draws(model, means)
 
-    run = sampling.sample(model, report, short)
+    run = sampling.sample(model, report, short, rough)
     return np.concatenate(run.posterior["alpha_mean"].to_numpy())
 
 
-def alpha_without_limits(
-    spec: Specification, posterior: xr.Dataset, options: SamplerOptions
-) -> pd.DataFrame | None:
+def alpha_without_limits(spec: Specification, run: sampling.Run) -> pd.DataFrame | None:
     """Mean α in each `cell`, with each `limit` that is pressed on lifted in turn."""
     tables = [
-        summarise(_mean_alpha(replace(spec, variant=variant), options))
+        summarise(_mean_alpha(replace(spec, variant=variant), run, name))
         .reset_index(names="cell")
         .assign(limit=name)
-        for name, variant in _lifted_variants(spec, posterior).items()
+        for name, variant in _lifted_variants(spec, run.posterior).items()
     ]
     return pd.concat(tables, ignore_index=True) if tables else None

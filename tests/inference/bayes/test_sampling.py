@@ -12,10 +12,12 @@ from scipy import linalg, stats
 import bayes_judgment as bj
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.bayes_factors import design_evidence
+from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.hierarchy import people_around
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.priors import Prior
 from bayes_judgment.inference.bayes.sampling import sample
+from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.runtime import compiling
 from tests.inference.bayes import normal_means
 from tests.inference.bayes.normal_means import DESIGN, NOISE_RANGE
@@ -196,3 +198,17 @@ def test_any_model_can_be_sampled_and_one_compilation_serves_every_size(monkeypa
     assert bj.sample(model, random_seed=1)["posterior"].equals(first["posterior"])
     monkeypatch.delattr(ccallback, "CFunc")
     assert bj.sample(schools(effects[:5]), random_seed=1)["posterior"].sizes["school"] == 5
+
+
+def test_the_compiled_density_and_its_gradient_are_pymcs_own():
+    """For the nodes that get code of ours: views, sums over axes, and loops that broadcast."""
+    rng = np.random.default_rng(0)
+    with pm.Model() as model:
+        x, weights = pm.Normal("x", shape=(2, 3, 4)), pm.Data("weights", rng.normal(size=(4, 3)))
+        inner = (np.exp(x.transpose(2, 0, 1)) * weights[:, None]).sum(axis=1)
+        pm.Potential("fit", np.sin(inner.T @ x[1, ::2].T[:, :1]).sum())
+    density, point = Density(model), rng.normal(size=(2, 3, 4))
+    compiled = density.for_one_thread(Warp.none())
+    own = model.compile_fn([model.logp(), model.dlogp()], mode="FAST_COMPILE")({"x": point})
+    assert compiled(point.ravel()) == pytest.approx(own[0])
+    assert compiled.gradient == pytest.approx(own[1])
