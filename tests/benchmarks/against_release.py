@@ -1,6 +1,6 @@
 """This checkout beside another, such as release 0.1.0's: whole processes, and their posteriors.
 
-python -m tests.benchmarks.against_release speed OTHER_CHECKOUT [PLAIN_SCRIPT]
+python -m tests.benchmarks.against_release speed OTHER_CHECKOUT [PLAIN_SCRIPT] [STUDY ...]
 python -m tests.benchmarks.against_release agreement OTHER_CHECKOUT
 
 Run `speed` on a quiet machine. The plain script is RulEx-J as a PyMC user would write it, and
@@ -10,10 +10,12 @@ takes a file of trials and one of exemplars.
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -24,7 +26,7 @@ import bayes_judgment as bj
 
 HERE = Path(__file__).resolve()
 FIRST_SEED = 9400
-SEEDS = {"paper": 5, "seitz": 7, "food": 2, "edmunds": 2}
+SEEDS = {"paper": 5, "seitz": 5, "food": 2, "edmunds": 1}
 CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
 
 
@@ -70,16 +72,19 @@ def seconds(checkout, *arguments):
     return round(elapsed, 1)
 
 
-def speed(other, plain=None):
+def speed(other, plain=None, studies=()):
+    """Each study's first run has nothing compiled."""
     write_paper_design()
-    for study, count in SEEDS.items():
+    for study in studies or SEEDS:
+        for cache in Path().glob("cache-*"):
+            shutil.rmtree(cache)
         runs = np.array(
             [
                 [
                     seconds(each, HERE, "fit", study, FIRST_SEED + run)
                     for each in (HERE.parents[2], other)
                 ]
-                for run in range(1 + count)
+                for run in range(1 + SEEDS[study])
             ]
         )
         ours, theirs = np.median(runs[1:], axis=0)
@@ -145,8 +150,9 @@ if __name__ == "__main__":
         keep_posteriors(*given)
         print("mean")
     else:
-        paths = [Path(each).resolve() for each in given]
+        paths = [Path(each).resolve() for each in given if each not in SEEDS]
+        studies = [each for each in given if each in SEEDS]
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
-            {"speed": speed, "agreement": agreement}[task](*paths)
+            {"speed": partial(speed, studies=studies), "agreement": agreement}[task](*paths)
             os.chdir(HERE.parent)
