@@ -24,7 +24,7 @@ type Values = dict[str, np.ndarray]
 #: How a model holds an array of data: `as_constant`, or `as_input`.
 type Holder = Callable[..., Any]
 
-_VALUES_AT_ONCE = 250_000
+_VALUES_AT_ONCE = 1_000_000
 _SETTINGS_LOCK = threading.RLock()
 
 

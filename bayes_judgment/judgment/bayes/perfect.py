@@ -48,16 +48,18 @@ def latent_mean_of_others(spec: Specification, hierarchy: Hierarchy, alpha: Popu
     """
     design, classes, hold = spec.study.designs["alpha"], spec.perfect.classes, hierarchy.hold
     parts = hierarchy.population("perfect", design.matrix, "alpha_coefficient", ("perfect_by",))
-    overall = alpha.mean / alpha.stretch
+    # Once for each distinct row of the design, since per unit it would slow every gradient.
+    _, first, row = np.unique(design.matrix, axis=0, return_index=True, return_inverse=True)
+    overall = alpha.mean[hold(first)] / alpha.stretch
     log_odds, own_class, ordinary = normal_log_odds(overall), 0, 0
     for name, side in {"rule": 1, "exemplar": -1}.items():
         whole, left = normal_cdf(side * overall), 1
         if name in classes:
-            part = parts.mean[:, list(classes).index(name)]
+            part = parts.mean[:, list(classes).index(name)][hold(first)]
             left = normal_cdf(-part)
-            own_class += hold(classes[name] * 1.0) * pt.log(whole * normal_cdf(part))
+            own_class += hold(np.bincount(row, classes[name])) * pt.log(whole * normal_cdf(part))
             log_odds += side * pt.log(left)
         ordinary += whole * left
-    is_ordinary = hold(1.0 - spec.perfect.either)
-    pm.Potential("who_is_perfect", (own_class + is_ordinary * pt.log(ordinary)).sum())
-    return alpha.stretch * probit_of_log_odds(log_odds)
+    others = hold(np.bincount(row, ~spec.perfect.either))
+    pm.Potential("who_is_perfect", (own_class + others * pt.log(ordinary)).sum())
+    return (alpha.stretch * probit_of_log_odds(log_odds))[hold(row)]
