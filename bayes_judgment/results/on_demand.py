@@ -18,12 +18,21 @@ class _Computed(BackendArray):
     def __init__(self, compute: DrawsToValues, shape: tuple[int, int, int]) -> None:
         self.compute, self.shape = compute, shape
         self.dtype = np.dtype(float if np.prod(shape) <= _MOST_DOUBLES else np.float32)
+        self._whole: np.ndarray | None = None  # xarray's own cache would serve one view alone
 
     def __getitem__(self, key: Any) -> np.ndarray:
         support = indexing.IndexingSupport.BASIC
         return indexing.explicit_indexing_adapter(key, self.shape, support, self._basic)
 
     def _basic(self, key: tuple[Any, ...]) -> np.ndarray:
+        if self._whole is not None:
+            return self._whole[key]
+        values = self._values(key)
+        if values.shape == self.shape and all((each.step or 1) > 0 for each in key):
+            self._whole = values
+        return values
+
+    def _values(self, key: tuple[Any, ...]) -> np.ndarray:
         chains, draws, width = self.shape
         rows = np.arange(chains * draws).reshape(chains, draws)[key[:2]]
         values = np.empty((rows.size, *np.arange(width)[key[2]].shape), self.dtype)

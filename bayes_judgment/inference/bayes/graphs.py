@@ -34,7 +34,17 @@ def _skip_views(_graph: Any, node: Any) -> list[Any] | None:
     return [node.inputs[0]] if isinstance(node.op.core_op, ViewOp) else None
 
 
-_IN_NUMPY = Mode("py", SequentialGraphRewriter(in2out(_skip_views), MergeOptimizer()))
+@node_rewriter([pt.second, pt.clip])
+def _as_choices(_graph: Any, node: Any) -> list[Any]:
+    """PyTensor would run these in Python, value by value."""
+    if node.op == pt.second:
+        like, value = node.inputs
+        return [pt.where(like, value, value)]
+    value, low, high = node.inputs
+    return [pt.where(value < low, low, pt.where(value > high, high, value))]
+
+
+_IN_NUMPY = Mode("py", SequentialGraphRewriter(in2out(_skip_views, _as_choices), MergeOptimizer()))
 
 
 @contextmanager
