@@ -11,7 +11,14 @@ from bayes_judgment.judgment.parameters import Parameter
 from bayes_judgment.judgment.variant import Variant
 
 #: Not a person's parameter, but the share of people in each class of perfect responders.
-PERFECT = Parameter("perfect", meaning="probit(perfect responders' share)")
+#: One condition often has many and another none. A narrow prior would shrink that difference, and
+#: with it the difference in mean α.
+PERFECT = Parameter(
+    "perfect",
+    intercept="Normal(0, 1.5)",
+    difference="Normal(0, 3)",
+    meaning="probit(perfect responders' share)",
+)
 _POSITIVE = (0.0, math.inf)
 
 
