@@ -111,6 +111,11 @@ class Variant:
         return type(self.process) is Blend and math.isfinite(self.rule_limit)
 
     @property
+    def has_several_modes(self) -> bool:
+        """Whether quite different parameters often explain a person about equally well."""
+        return self.attention != "equal" or type(self.process) is Mixture
+
+    @property
     def noise(self) -> Noise:
         return NOISES[self.noise_name]
 
@@ -124,8 +129,17 @@ class Variant:
         """All that a person has, in the order of the tables: single values, σ, and those by cue."""
         own = sorted(self.process.parameters, key=lambda each: each != WEIGHTS)
         single, by_cue = ([each for each in own if each.per_cue == flag] for flag in (False, True))
-        sigma = RELATIVE_SIGMA if self.noise.is_relative else SIGMA
-        return [*single, sigma, *by_cue, *[RECALL] * self.recall, *[RETRIEVAL] * self.retrieval]
+        exact = [*[RECALL] * self.recall, *[RETRIEVAL] * self.retrieval]
+        return [*single, self.sigma, *by_cue, *exact]
+
+    @property
+    def sigma(self) -> Parameter:
+        return RELATIVE_SIGMA if self.noise.is_relative else SIGMA
+
+    @property
+    def has_plain_noise(self) -> bool:
+        """Whether judgments are normal around what the process expects, and nothing else."""
+        return self.noise_name == "normal" and not (self.scale or self.recall or self.retrieval)
 
     @property
     def main_parameters(self) -> list[Parameter]:

@@ -2,6 +2,27 @@
 
 from bayes_judgment.judgment.data.study import Study
 from bayes_judgment.judgment.distances import level_step
+from bayes_judgment.judgment.variant import Variant
+
+ATTENTION = {"equal": "equal", "free": "free per cue", "tied": "tied to the rule's weights"}
+
+
+def variant_in_words(study: Study, variant: Variant, remembers: bool) -> list[str]:
+    """Clauses on a Bayesian model's noise and, if it `remembers`, on its exemplar module."""
+    parts = [f"noise was {variant.noise.words}"]
+    if study.step:
+        parts[0] += f", with the variance of rounding to {study.step:g} added"
+    if remembers:
+        parts.append(f"attention was {ATTENTION[variant.attention]}")
+        parts += [f"s lay below {variant.s_max:g}"] * (variant.attention != "tied")
+    if variant.noise.is_truncated:
+        parts.append(f"the noise was {variant.scale_in_words}")
+    elif variant.scale:
+        parts.append("judgments at {:g} and {:g} counted as censored".format(*variant.scale))
+    parts += ["trained exemplars could be recalled directly"] * variant.recall
+    retrieval = "any probe could get the value of one exemplar, drawn by its similarity"
+    parts += [retrieval] * variant.retrieval
+    return parts
 
 
 def exemplars_in_words(study: Study, attention: str) -> str:

@@ -19,6 +19,12 @@ _SAVAGE_DICKEY = (
     "testing for psychologists: A tutorial on the Savage-Dickey method. Cognitive Psychology, 60, "
     "158-189."
 )
+_CREDITS = {
+    "nutpie": "nutpie (PyMC Developers)",
+    "pymc": "PyMC",
+    "jumping": "bayes_judgment, alternating with Metropolis-Hastings jumps between each "
+    "participant's modes",
+}
 
 
 def _sampler(checks: Mapping[str, Any]) -> str:
@@ -31,7 +37,7 @@ def sampling_in_words(
 ) -> str:
     """From a fit's `options` and `diagnostics()`."""
     sampler, acceptance = _sampler(checks), checks["target_accept"]
-    credit = {"nutpie": "nutpie (PyMC Developers)", "pymc": "PyMC"}.get(sampler, sampler)
+    credit = _CREDITS.get(sampler, sampler)
     least, most = SamplerOptions(0, options.get("draws"), options.get("max_draws")).draw_limits
     sentences = [
         "The model was written in PyMC (Abril-Pla et al., 2023). We drew "

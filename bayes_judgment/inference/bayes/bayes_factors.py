@@ -56,7 +56,7 @@ def _log_prior_at_zero(space: Space, name: str, null: np.ndarray) -> float:
 class _Slide:
     """The regression of the position on the tested effects, and a normal fit to those."""
 
-    def __init__(self, positions: np.ndarray, null: np.ndarray) -> None:
+    def __init__(self, positions: np.ndarray, null: np.ndarray, is_pinned: np.ndarray) -> None:
         effects, centred = positions @ null.T, positions - positions.mean(axis=0)
         self.null = null
         self.normal = stats.multivariate_normal(effects.mean(axis=0), np.cov(effects.T))
@@ -64,7 +64,7 @@ class _Slide:
         correlation = self.normal.cov_object.whiten(effects).T @ centred / len(positions)
         explained = ((correlation / centred.std(axis=0)) ** 2).sum(axis=0) * len(positions)
         # Slopes that are only sampling noise would add up, over many people, to a noisy estimate.
-        is_real = (explained > stats.chi2.isf(0.01, len(null))) | null.any(axis=0)
+        is_real = (explained > stats.chi2.isf(0.01, len(null))) & ~is_pinned | null.any(axis=0)
         self.slopes = np.linalg.lstsq(effects, centred)[0] * is_real
 
     def log_ratio(self, run: Run, positions: np.ndarray, logp: np.ndarray) -> np.ndarray:
@@ -112,7 +112,7 @@ def _log_posterior_at_zero(
     halves = [np.concatenate(half) for half in np.array_split(run.draws.positions, 2, axis=1)]
     logps = [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
     # Each half uses the other's regression, since fitting it to the same draws would be biased.
-    slides = [_Slide(half, null) for half in reversed(halves)]
+    slides = [_Slide(half, null, run.is_pinned) for half in reversed(halves)]
     for wanted, good in ((_FEW_DRAWS, good_from_few), (_MANY_DRAWS, _GOOD_ENOUGH)):
         step = max(1, 2 * len(halves[0]) // wanted)
         terms = np.concatenate(

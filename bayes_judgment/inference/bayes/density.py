@@ -161,7 +161,7 @@ class Callback:
             self._header.ctypes.data,
         )
         self.gradient = np.empty(self.size)
-        self._call = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * 5)(self.callback)
+        self.call = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_uint64] * 5)(self.callback)
 
     def of_rows(self, coordinates: np.ndarray) -> np.ndarray:
         """The log density of each row."""
@@ -169,7 +169,7 @@ class Callback:
         logp = np.empty(len(rows))
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = slice(start, start + _ROWS_AT_ONCE)
-            _each_row(self._call, rows[some], self.gradient, logp[some], self.data)
+            _each_row(self.call, rows[some], self.gradient, logp[some], self.data)
         return logp
 
     def __call__(self, coordinates: np.ndarray) -> float:

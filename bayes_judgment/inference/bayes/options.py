@@ -37,6 +37,7 @@ class SamplerOptions:
     passed_on: dict[str, Any] = field(default_factory=dict)  # further arguments of `pm.sample`
     narrow: tuple[str, ...] = ()  # set by a model: variables whose chains start close together
     low_rank: bool = False  # set by a model whose variables are strongly correlated
+    jumps: str = ""  # set by a model with several modes: the dimension of its people
 
     @classmethod
     def of(cls, **given: Any) -> SamplerOptions:
@@ -45,7 +46,7 @@ class SamplerOptions:
         names = [
             each.name
             for each in fields(cls)
-            if each.name not in ("passed_on", "narrow", "low_rank")
+            if each.name not in ("passed_on", "narrow", "low_rank", "jumps")
         ]
         passed_on = {name: given.pop(name) for name in list(given) if name not in names}
         if passed_on:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from threadpoolctl import threadpool_limits
 from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
 from bayes_judgment.inference.bayes.density import Density
-from bayes_judgment.inference.bayes.diagnostics import diagnose
+from bayes_judgment.inference.bayes.diagnostics import MAX_DIVERGENT_SHARE, diagnose
 from bayes_judgment.inference.bayes.graphs import Batch, Values, by_chain, labelled_draws, pooled
+from bayes_judgment.inference.bayes.modes.chains import JumpingChains
+from bayes_judgment.inference.bayes.modes.narrow import centre_narrow_modes, has_narrow_modes
 from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOptions
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.runtime.threads import in_threads
@@ -38,6 +41,14 @@ class Run:
     diagnostics: dict[str, Any]
     options: SamplerOptions
 
+    @cached_property
+    def is_pinned(self) -> np.ndarray:
+        """The coordinates that a small shift could take out of their mode."""
+        if not self.options.jumps:
+            return np.zeros(self.density.space.size, dtype=bool)
+        positions = np.concatenate(self.draws.positions)
+        return has_narrow_modes(self.density, positions, self.options.jumps)
+
     def log_density(self, positions: np.ndarray) -> np.ndarray:
         """Of each row, on the run's cores."""
         parts = np.array_split(positions, self.options.cores)
@@ -50,7 +61,8 @@ class Run:
         warp = Warp.fitted(self.density.space, pooled(self.values))
         warp = warp._replace(held=null, slack=float((positions @ null.T).std(axis=0).mean()))
         rng = self.options.generator("null")
-        return _short_chains(self.density, warp, self.options, rng, _NULL_DRAWS, "Bayes factors")
+        task = _NULL_DRAWS, "Bayes factors", pooled(self.values)
+        return _short_chains(self.density, warp, self.options, rng, *task)
 
     def tree(self, **groups: xr.Dataset) -> xr.DataTree:
         """The ArviZ object, with any further groups."""
@@ -74,6 +86,13 @@ def every_variable(model: pm.Model, width: int = 10_000) -> Reporter:
     return report
 
 
+def _sampler(options: SamplerOptions, rough: Mapping[str, np.ndarray] | None) -> Any:
+    """The class of the chains. Jumps between modes need `rough` draws to begin with."""
+    if options.passed_on:
+        return PyMCChains
+    return partial(JumpingChains, rough=rough) if options.jumps and rough else NutpieChains
+
+
 def _short_chains(
     density: Density,
     warp: Warp,
@@ -81,11 +100,12 @@ def _short_chains(
     rng: np.random.Generator,
     draws: int,
     description: str,
+    rough: Values | None = None,
     **settings: Any,
 ) -> np.ndarray:
     """The positions of two chains, joined."""
-    short = replace(options, tune=_SHORT_TUNE, draws=draws, max_draws=None, chains=2)
-    with closing(NutpieChains(density, warp, short, rng, **settings)) as chains:
+    short = replace(options, tune=_SHORT_TUNE, draws=draws, max_draws=None, chains=2, passed_on={})
+    with closing(_sampler(short, rough)(density, warp, short, rng, **settings)) as chains:
         return np.concatenate(chains.draws(draws, description).positions)
 
 
@@ -130,19 +150,23 @@ def sample(
     least, most = options.draw_limits
     is_fixed = options.target_accept is not None or least == most
     ladder = [options.target_accept or ACCEPTANCE_LADDER[0]] if is_fixed else ACCEPTANCE_LADDER
-    sampler = PyMCChains if options.passed_on else NutpieChains
     density, posterior = Density(model), xr.Dataset()
     space, rough = density.space, rough or _pilot(density, options)
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
         tune_centring(model, rough)
+        if options.jumps:
+            centre_narrow_modes(density, rough)
         warp, rng = Warp.fitted(space, rough), options.generator(f"chains {attempt}")
         reporting, done = options.generator("report"), 0
+        sampler = _sampler(options, rough)
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
             for count in _lengths(least, most, chains.continues):
                 draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
                 diverging, values = draws.statistics["diverging"], space.values(draws.positions)
-                if may_restart and diverging.any():
+                # Jumping chains are dear to start, so they go on unless they would fail the check.
+                tolerated = MAX_DIVERGENT_SHARE if options.jumps else 0
+                if may_restart and diverging.any() and diverging.mean() >= tolerated:
                     break
                 new = report({name: own[:, done:] for name, own in values.items()}, reporting)
                 new = new.assign_coords(chain=range(options.chains), draw=range(done, count))

@@ -51,12 +51,17 @@ class Warp(NamedTuple):
 
     def start(self, space: Space, narrow: Collection[str], rng: np.random.Generator) -> np.ndarray:
         """A point in the chains' coordinates: dispersed, but less so for `narrow` variables."""
-        coordinates, jitter = space.centre.copy(), rng.uniform(-1, 1, space.size)
-        ratio = self.typical / self.scale
-        coordinates[self.axes] = ratio + np.log(-np.expm1(-ratio))
+        centre, jitter = space.centre.copy(), rng.uniform(-1, 1, space.size)
+        centre[self.axes] = np.log(self.typical)
         for name in narrow:
             jitter[space.slices[name]] *= _NARROW_JITTER
-        return coordinates + jitter
+        return self.coordinates(centre) + jitter
+
+    def coordinates(self, positions: np.ndarray) -> np.ndarray:
+        """The inverse of `positions`, where no rows are `held`."""
+        coordinates, ratio = positions.copy(), np.exp(positions[..., self.axes]) / self.scale
+        coordinates[..., self.axes] = ratio + np.log(-np.expm1(-ratio))
+        return coordinates
 
     def positions(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """PyMC's positions, and the log Jacobian that the chains' density includes."""

@@ -29,8 +29,10 @@ def sample_posterior(spec: Specification, options: SamplerOptions) -> sampling.R
     """Sample until people's parameters, the population's means and its spreads have converged."""
     model = reduced_model(spec)
     free, report = model.free_RVs, sampling.every_variable(model, spec.grid.width)
+    if spec.variant.has_several_modes:
+        options = replace(options, jumps=spec.unit_dim)
     if spec.variant.attention == "tied":
-        # Tied attention ignores a weight's sign, so a chain that starts on the wrong one stays.
+        # For the pilot alone, which cannot jump: tied attention has a mode at either sign.
         narrow = [each.name for each in free if each.name.startswith(("weights_", "slopes"))]
         options = replace(options, narrow=tuple(narrow))
     behind = [x.name for x in free if not x.name.endswith("_sd")] + ["slopes"]

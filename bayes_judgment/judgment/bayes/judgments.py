@@ -16,6 +16,19 @@ from bayes_judgment.judgment.parameters import ParameterValues
 from bayes_judgment.judgment.processes.blend import exemplar_module
 
 
+def observation_of(spec: Specification, hold: Holder) -> Observation:
+    study, ends = spec.study, spec.variant.scale
+    values, counts = np.unique(study.trial_judgment, return_counts=True)
+    return Observation(
+        spec.variant.noise,
+        floor=hold(spec.scaling.floor),
+        step=hold(study.step) if study.step else None,
+        origin=values[counts.argmax()],
+        ends=ends and (hold(ends[0]), hold(ends[1])),
+        least=hold(least_expected(study.trial_judgment)),
+    )
+
+
 class Judgments:
     """Joins the process, which gives expectations on the grid, to the observation of trials."""
 
@@ -24,16 +37,7 @@ class Judgments:
         self.probe = SimpleNamespace(
             **{name: hold(each, broadcasts=True) for name, each in spec.features.items()}
         )
-        study, ends = spec.study, spec.variant.scale
-        values, counts = np.unique(study.trial_judgment, return_counts=True)
-        self.observation = Observation(
-            spec.variant.noise,
-            floor=hold(spec.scaling.floor),
-            step=hold(study.step) if study.step else None,
-            origin=values[counts.argmax()],
-            ends=ends and (hold(ends[0]), hold(ends[1])),
-            least=hold(least_expected(study.trial_judgment)),
-        )
+        self.observation = observation_of(spec, hold)
 
     def alternatives(self, values: ParameterValues) -> list[tuple[Any, Any]]:
         """The process's, on the grid."""

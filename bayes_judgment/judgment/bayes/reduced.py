@@ -12,12 +12,14 @@ import pytensor.tensor as pt
 from bayes_judgment.inference.bayes.graphs import as_input, double_precision
 from bayes_judgment.judgment.bayes.judgments import Judgments
 from bayes_judgment.judgment.bayes.pymc_model import People
+from bayes_judgment.judgment.bayes.similarity_average import with_compiled_average
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.processes.blend import Blend
 from bayes_judgment.judgment.processes.rule import Rule
 
 
 def reduced_model(spec: Specification) -> pm.Model:
+    spec = with_compiled_average(spec)
     with double_precision(), pm.Model(coords=spec.coords, check_bounds=False) as model:
         judgments = Judgments(spec, as_input)
         people = People(spec, as_input, judgments.probe)
@@ -31,10 +33,8 @@ def reduced_model(spec: Specification) -> pm.Model:
 
 def _log_likelihood(spec: Specification, people: People, judgments: Judgments) -> Any:
     variant, weights = spec.variant, people.weights
-    is_normal = variant.noise_name == "normal" and not (
-        variant.scale or variant.recall or variant.retrieval
-    )
-    is_linear = type(spec.process) in (Rule, Blend) and variant.attention == "equal"
+    is_normal = variant.has_plain_noise
+    is_linear = type(spec.process) in (Rule, Blend) and variant.attention != "tied"
     variance = people.values.sigma**2 + judgments.observation.floor**2
     if weights and is_normal and is_linear:
         misfit, drawn = weights.integrated(pt.sqrt(variance))

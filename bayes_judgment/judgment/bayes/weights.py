@@ -24,6 +24,8 @@ from bayes_judgment.judgment.processes.rule import WEIGHTS
 
 # Keeps the weights of someone whose α is all but 0 from being lost to rounding.
 _LEAST_SHARE = 1e-4
+# Weights that are also the attention show in the judgments at any α.
+_TIED_SHARE = 1.0
 #: Past `rule_limit`, the prior falls off as a normal with this SD, in SDs of the judgments.
 LIMIT_SOFTNESS = 0.25
 _integral: Any = NormalIntegral()
@@ -96,11 +98,20 @@ class Weights:
 
     @property
     def _stretch(self) -> Any:
-        return 1 if self._alpha is None else self._share + _LEAST_SHARE
+        if self._alpha is None:
+            return 1
+        is_tied = self._spec.variant.attention == "tied"
+        return self._share + (_TIED_SHARE if is_tied else _LEAST_SHARE)
+
+    @property
+    def _offset(self) -> Any:
+        if self._alpha is None or self._spec.variant.attention != "tied":
+            return self._own_exemplar_slope
+        return self._own_exemplar_slope - _TIED_SHARE * self._pooled
 
     def slopes(self, weights: Any) -> Any:
         """The slopes that these weights give a person's judgments, α·w + (1 - α)·the exemplars'."""
-        return self._stretch * weights + self._own_exemplar_slope
+        return self._stretch * weights + self._offset
 
     def sampled(self, penalty: Any = None) -> Any:
         """Add the free variable `slopes`, and return the weights that follow from it.
@@ -113,7 +124,7 @@ class Weights:
         )
         mean, sd = self.slopes(self.mean), scale * self.sd
         slopes = people_around("slopes", mean, sd, dims, guess, precision, penalty)
-        return (slopes - self._own_exemplar_slope) / scale
+        return (slopes - self._offset) / scale
 
     def integrated(self, sigma: Any) -> tuple[Any, Any]:
         """For normal noise, with the weights integrated out: the misfit, and a draw of them.

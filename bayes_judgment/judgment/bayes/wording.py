@@ -10,7 +10,7 @@ import pandas as pd
 from bayes_judgment.data import listing
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.parameters import Parameter
-from bayes_judgment.judgment.wording import exemplars_in_words
+from bayes_judgment.judgment.wording import exemplars_in_words, variant_in_words
 from bayes_judgment.results.posterior import evidence_in_words
 
 _MOST_CELLS = 6
@@ -198,21 +198,8 @@ def _priors_units(spec: Specification) -> str:
 def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool) -> str:
     """What was fitted, under which priors."""
     study, variant = spec.study, spec.variant
-    parts = [f"noise was {variant.noise.words}"]
-    if study.step:
-        parts[0] += f", with the variance of rounding to {study.step:g} added"
     remembers = variant.is_built_in and spec.process.name != "rule"
-    if remembers:
-        attention = {"equal": "equal", "free": "free per cue", "tied": "tied to the rule's weights"}
-        parts.append(f"attention was {attention[variant.attention]}")
-        parts += [f"s lay below {variant.s_max:g}"] * (variant.attention != "tied")
-    if variant.noise.is_truncated:
-        parts.append(f"the noise was {variant.scale_in_words}")
-    elif variant.scale:
-        parts.append("judgments at {:g} and {:g} counted as censored".format(*variant.scale))
-    parts += ["trained exemplars could be recalled directly"] * variant.recall
-    retrieval = "any probe could get the value of one exemplar, drawn by its similarity"
-    parts += [retrieval] * variant.retrieval
+    parts = variant_in_words(study, variant, remembers)
     if variant.limits_rule:
         parts.append(
             "a soft limit held the root-mean-square distance of each cell's rules from the mean "

@@ -52,6 +52,9 @@ class Exemplar(Process):
             "attention",
             cues,
             per_cue=True,
+            # Many free values could mimic what everyone knows about single probes, in many ways.
+            # So past five cues, the mean's whole departure from equal attention grows no more.
+            intercept=f"Normal(0, {2 / max(cues - 1, 4) ** 0.5:.2f})",
             difference="Normal(0, 0.5)",
             sd="HalfNormal(0.5)",
             formula="s",
@@ -66,15 +69,19 @@ class Exemplar(Process):
         """Of each exemplar, relative to the nearest."""
         if self.attention == "equal":
             return similarity(person.s, probe.distance)
-        is_tied = self.attention == "tied"
-        s, attention = (_TIED_S, abs(person.w)) if is_tied else (person.s, person.attention)
+        s, attention = self.s_and_attention(probe, person)
         if hasattr(probe, "squares"):
-            attention = attention**2 if is_tied else attention
             # The constant keeps the gradient finite where a probe is an exemplar.
             distance = np.sqrt(weighted_sum(probe.squares, attention[..., None, :]) + 1e-24)
         else:
             distance = weighted_sum(probe.differences, attention[..., None, :])
         return similarity(s, beyond_nearest(distance))
+
+    def s_and_attention(self, probe: Any, person: Any) -> tuple[Any, Any]:
+        """Where attention differs between cues. It multiplies their differences, or the squares."""
+        if self.attention == "free":
+            return person.s, person.attention
+        return _TIED_S, person.w**2 if hasattr(probe, "squares") else abs(person.w)
 
     def features(self, stimuli: Stimuli) -> Features:
         # The weights that tied attention borrows are in the cues' own units.

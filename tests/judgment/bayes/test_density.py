@@ -45,6 +45,7 @@ VARIANTS = {
     "retrieval": {"retrieval": True, "distance": "euclidean", "cue_scale": "raw"},
     "euclidean, free": {"distance": "euclidean", "attention": "free", "process": "exemplar"},
     "euclidean, tied": {"distance": "euclidean", "attention": "tied", "process": "exemplar"},
+    "euclidean blend, tied": {"distance": "euclidean", "attention": "tied"},
     "within": {"within": True},
     "own probes": {"own_probes": True},
     "own probes, free": {"own_probes": True, "attention": "free"},
@@ -60,7 +61,7 @@ VARIANTS = {
 }
 
 
-INTEGRATED = ["blend", "no limit", "rule", "within", "own probes"]
+INTEGRATED = ["blend", "no limit", "rule", "within", "own probes", "free", "own probes, free"]
 
 
 def small_study(within=False, own_probes=False, **options):
@@ -130,8 +131,9 @@ def plain_log_joint(spec, draw, one):
         x.distribution.logpdf(draw[name]).sum() for name, x in spec.priors.items() if name in draw
     )
     # The model's variable is the slope, which is α times the weights and a bit.
+    bit = 1 if spec.variant.attention == "tied" else 1e-4
     stretch = (
-        np.log(one.alpha + 1e-4).sum() * (len(study.cues) + 1) * (spec.process.name == "rulexj")
+        np.log(one.alpha + bit).sum() * (len(study.cues) + 1) * (spec.process.name == "rulexj")
     )
     return top + plain.log_joint(spec, draw, one, shifts) - stretch
 

@@ -1,0 +1,1 @@
+"""Chains for posteriors in which a person can have several modes."""
