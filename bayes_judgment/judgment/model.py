@@ -404,5 +404,6 @@ class RulExJ(Model):
 
     def priors_in_use(self) -> Priors:
         if self.candidates:
-            return self.candidates.priors(self.study.designs["alpha"], self.arguments["priors"])
+            design = self.study.designs["alpha"]
+            return self.candidates.priors(design, self.variant, self.arguments["priors"])
         return model_priors(self.study, self.variant, self.arguments["priors"])

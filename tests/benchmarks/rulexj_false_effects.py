@@ -1,6 +1,6 @@
 """How often a condition effect on α is claimed when there is none, and found when there is one.
 
-python -m tests.benchmarks.rulexj_false_effects
+python -m tests.benchmarks.rulexj_false_effects [STUDIES [FIRST_SEED]]
 
 Short chains keep this affordable. Their Monte Carlo error can only add false claims.
 """
@@ -13,8 +13,6 @@ import pandas as pd
 import bayes_judgment as bj
 from tests.benchmarks.rulexj_cases import study
 
-FIRST_SEED = 20_000
-STUDIES = 150
 SHORT = {"chains": 2, "tune": 150, "draws": 750, "predictive": False, "progressbar": False}
 EQUAL = {"alpha": {"exemplar": 0.6, "rule": 0.6}}
 SCENARIOS = {
@@ -36,11 +34,11 @@ def claims(scenario, changes, seed):
     return record
 
 
-def main():
+def main(studies=150, first_seed=20_000):
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
-    jobs = [scenario for _ in range(STUDIES) for scenario in SCENARIOS.items()]
-    jobs += [scenario for _ in range(STUDIES // 3) for scenario in REAL_EFFECTS.items()]
-    records = [claims(*job, seed) for seed, job in enumerate(jobs, start=FIRST_SEED)]
+    jobs = [scenario for _ in range(studies) for scenario in SCENARIOS.items()]
+    jobs += [scenario for _ in range(studies // 3) for scenario in REAL_EFFECTS.items()]
+    records = [claims(*job, seed) for seed, job in enumerate(jobs, start=first_seed)]
     rates = ["bayes", "least squares"]
     table = pd.DataFrame(records, columns=["scenario", *rates, *(f"{r} estimate" for r in rates)])
     print(table.groupby("scenario", sort=False).mean().round(3).to_string())
@@ -48,4 +46,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

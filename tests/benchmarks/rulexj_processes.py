@@ -1,20 +1,25 @@
 """Which process each person uses: recovery, calibration, and two real studies.
 
-python -m tests.benchmarks.rulexj_processes recovery | calibration | estimation [FIRST_SEED]
+python -m tests.benchmarks.rulexj_processes recovery | calibration | variants | estimation [SEED]
 """
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import bayes_judgment as bj
-from tests.judgment.process_users import SIX, process_users
+from bayes_judgment.inference.bayes.options import SamplerOptions
+from bayes_judgment.judgment.choice.frequencies import unit_evidence
+from bayes_judgment.judgment.choice.rule_prior import people_with
+from tests.judgment.process_users import SIX, VARIANTS, process_users
 from tests.raw_studies import estimation as estimation_study
 
-OPTIONS = {"cores": 1, "progressbar": False, "predictive": False}
+OPTIONS = {"progressbar": False, "predictive": False}
+AUTHORS_WEIGHT_SD = 15  # as in their script for the countries
 AUTHORS = {
     "CAM": "rule",
     "GCM": "exemplar",
@@ -56,27 +61,53 @@ def calibration(first_seed):
     print(bins.mean().assign(n=bins.size()).round(3))
 
 
+def variants(seed):
+    """Six people a process, who attend unequally, recall, and cannot leave the scale."""
+    confusion(fitted(np.repeat(SIX, 6), seed, is_varied=True, **VARIANTS))
+
+
+def with_vague_rules(model):
+    """Each person's best process if rules have about the authors' prior, and borrow nothing."""
+    spec, study = model.specification, model.study
+    prior_sd = 0.5 / np.sqrt(len(study.cues)) * spec.scaling.spread / spec.scaling.cue_spread.mean()
+    offsets = np.zeros((len(study.units), 1 + len(study.cues)))
+    people = people_with(spec, offsets, AUTHORS_WEIGHT_SD / prior_sd)
+    evidence, _ = unit_evidence(spec, people, model.candidates, SamplerOptions(0, **OPTIONS))
+    return np.array(model.candidates.names)[evidence.argmax(axis=1)]
+
+
 def estimation(seed):
     """Izydorczyk & Bröder's five models, beside their own result."""
     data = Path(os.environ["BAYES_JUDGMENT_DATA"])
     authors = pd.read_csv(data / "estimation/authors-best-models.csv")
+    shared = {"process": [*AUTHORS.values()], "distance": "euclidean", "cue_scale": "raw"}
     for domain, cues in {"food": 14, "countries": 10}.items():
-        study = estimation_study(domain, cues)
-        settings = {"process": [*AUTHORS.values()], "distance": "euclidean", "cue_scale": "raw"}
-        fit = bj.RulExJ(study.tidy(data), **study.shared, **settings).fit(
-            random_seed=seed, **OPTIONS
-        )
+        study, like_theirs = estimation_study(domain, cues), {"attention": "free", "s_max": 1}
+        if domain == "food":  # the countries' judgments lie far from the scale's ends
+            like_theirs |= {"noise": "truncated", "scale": (0, 100)}
+        build = partial(bj.RulExJ, study.tidy(data), **study.shared, **shared)
         theirs = authors[authors["domain"] == domain].set_index("participant")["model"]
-        ours = fit.participants().set_index("participant")["model"]
-        theirs = theirs.replace(AUTHORS).loc[ours.index].rename("authors")
-        print(
-            domain,
-            pd.crosstab(theirs, ours, margins=True),
-            f"Same: {(theirs == ours).sum()}",
-            sep="\n",
-        )
+        theirs = theirs.replace(AUTHORS).loc[build().study.ids]
+        print(domain, "theirs", theirs.value_counts().to_dict())
+        for label, settings in {
+            "vague rules": None,
+            "ours": {},
+            "their settings": like_theirs,
+        }.items():
+            if settings is None:
+                ours, cautions = with_vague_rules(build(s_max=1)), []
+            else:
+                fit = build(**settings).fit(random_seed=seed, **OPTIONS)
+                ours, cautions = fit.participants()["model"].to_numpy(), fit.cautions()
+            counts = pd.Series(ours).value_counts().to_dict()
+            print(label, counts, f"same: {(theirs == ours).sum()}", *cautions, flush=True)
 
 
 if __name__ == "__main__":
-    studies = {"recovery": recovery, "calibration": calibration, "estimation": estimation}
+    studies = {
+        "recovery": recovery,
+        "calibration": calibration,
+        "estimation": estimation,
+        "variants": variants,
+    }
     studies[sys.argv[1]](int(sys.argv[2]) if len(sys.argv) > 2 else 100)

@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import bayes_judgment as bj
 from bayes_judgment.judgment.bayes.scaling import Scaling
 from bayes_judgment.judgment.evidence.person import PersonEvidence
+from bayes_judgment.judgment.evidence.sampled import SampledEvidence
 from bayes_judgment.judgment.processes.base import Stimuli
 from bayes_judgment.judgment.processes.mapping import mapping_judgments
-from tests.judgment.helpers import CUES
+from tests.judgment.helpers import CUES, plain_prediction
 from tests.judgment.own_processes import Multiplicative, multiplicative_model
 from tests.judgment.process_users import EXEMPLARS, SIX, mapped, process_users
 
@@ -23,7 +24,9 @@ def test_the_evidence_is_the_mean_likelihood_of_draws_from_the_priors(name):
     study, rng, count = model.study, np.random.default_rng(0), 200_000
     scaling, probes, y = Scaling.of(study), study.pattern_cues[:16], study.trial_judgment[:16]
     person = PersonEvidence(study, scaling, model.priors_in_use(), 0.5, 0)
-    found = person.mixture(rng)[0] if name == "mixture" else getattr(person, name)()
+    sampled = SampledEvidence(model.specification, person, name).log_evidence(rng)[0]
+    found = sampled if name == "mixture" else getattr(person, name)()
+    assert sampled == pytest.approx(found, abs=0.2)
 
     learned, criterion = EXEMPLARS[CUES].to_numpy(), EXEMPLARS["criterion"].to_numpy()
     sd = np.array([0.5, 0.25, 0.25, 0.25, 0.25])
@@ -49,6 +52,46 @@ def test_the_evidence_is_the_mean_likelihood_of_draws_from_the_priors(name):
     assert found == pytest.approx(np.log(density.prod(axis=1).mean()), abs=0.12)
 
 
+@pytest.mark.parametrize("name", ["exemplar", "guess"])
+def test_the_evidence_of_a_list_with_every_variant_is_a_plain_mean_over_the_priors(name):
+    settings = {"attention": "free", "distance": "euclidean", "recall": True, "retrieval": True}
+    settings |= {"noise": "truncated", "scale": (-9, 110), "process": SIX}
+    spec = process_users([name], 2, sigma=8, repeats=1, **settings).specification
+    person, rng = (
+        PersonEvidence(spec.study, spec.scaling, spec.priors, 0.5, 0),
+        np.random.default_rng(0),
+    )
+    found = SampledEvidence(spec, person, name).log_evidence(rng)[0]
+
+    count, scaling, y = 40_000, spec.scaling, spec.study.trial_judgment
+    criterion = EXEMPLARS["criterion"].to_numpy()
+    squares = (spec.study.pattern_cues[:, None] - EXEMPLARS[CUES].to_numpy()) ** 2
+    attention = 4 * special.softmax(rng.normal(0, 1.5 / np.sqrt(2), (count, 4)), axis=1)
+    distance = np.sqrt(np.einsum("pec,dc->dpe", squares, attention))
+    chances = special.softmax(np.log(rng.uniform(0, 0.5, (count, 1, 1))) * distance, axis=2)
+    recall, retrieval = rng.random((2, count, 1))
+    mean = chances @ criterion
+    if name == "guess":
+        mean, retrieval = rng.normal(scaling.centre, scaling.spread / 2, (count, 1)), 0
+    noise = stats.norm(
+        mean, np.hypot(scaling.spread * rng.lognormal(-1, 1.5, (count, 1)), 12**-0.5)
+    )
+    is_hit, is_trained = y[:, None] == criterion, squares.sum(axis=2) == 0
+    density = (1 - retrieval) * noise.pdf(y) / (noise.cdf(110.5) - noise.cdf(-9.5))
+    density += retrieval * (chances * is_hit).sum(axis=2)
+    density += recall * ((is_trained & is_hit).any(axis=1) - is_trained.any(axis=1) * density)
+    assert found == pytest.approx(np.log(density.prod(axis=1).mean()), abs=0.2)
+
+
+def test_integrating_the_weights_under_free_attention_equals_sampling_them():
+    found = []
+    for scale in (None, (-500, 500)):  # ends that nobody reaches change nothing but the method
+        spec = process_users(["blend"], 1, process=SIX, attention="free", scale=scale).specification
+        person = PersonEvidence(spec.study, spec.scaling, spec.priors, 0.5, 0)
+        found.append(SampledEvidence(spec, person, "blend").log_evidence(np.random.default_rng(0)))
+    assert found[0][0] == pytest.approx(found[1][0], abs=0.25)
+
+
 def test_quadrature_and_sampling_agree_on_a_very_precise_person():
     class Remembering(bj.Process):
         name, parameters = "remembering", [bj.Parameter("s", range=(0, 0.5))]
@@ -65,7 +108,8 @@ def test_quadrature_and_sampling_agree_on_a_very_precise_person():
         ["exemplar"], 1, sigma=0.3, repeats=20, process=["exemplar", Remembering()]
     )
     person = PersonEvidence(model.study, Scaling.of(model.study), model.priors_in_use(), 0.5, 0)
-    sampled, error = person.own(Remembering(), np.random.default_rng(0))
+    evidence = SampledEvidence(model.specification, person, Remembering())
+    sampled, error = evidence.log_evidence(np.random.default_rng(0))
     assert person.exemplar() == pytest.approx(sampled, abs=3 * error)
 
 
@@ -150,6 +194,23 @@ def test_least_squares_compares_the_list():
     assert table.aic["blend"].tolist() == pytest.approx(papers.aic.tolist())
 
 
+def test_the_mixtures_likelihood_is_the_highest_that_a_global_search_finds():
+    model = process_users(["mixture", "blend"], 3, sigma=1.5, process=["blend", "mixture"])
+    fit, study = model.fit_mle(), model.study
+    assert fit.participants().model.tolist() == ["mixture", "blend"]
+    probes, y = study.pattern_cues[study.trial_pattern][:64], study.trial_judgment[:64]
+    learned = EXEMPLARS[CUES].to_numpy(), EXEMPLARS["criterion"].to_numpy()
+
+    def nll(point):
+        alpha, s, sigma, w0, *w = point
+        means = [plain_prediction(probes, *learned, x, w0, np.array(w), s) for x in (1, 0)]
+        return -np.log([alpha, 1 - alpha] @ stats.norm.pdf(y, means, sigma) + 1e-300).sum()
+
+    box = [(0.01, 0.99), (1e-3, 0.5), (0.5, 10), *[(0, 40)] * 5]
+    best = optimize.dual_annealing(nll, box, maxfun=3000, rng=0).fun
+    assert fit.models().nll[1] == pytest.approx(best, abs=0.01)
+
+
 def test_classification_rests_on_a_persons_own_judgments():
     truth = ["rule"] * 3 + ["exemplar"] * 3 + ["guess"] * 3
     found = process_users(truth, 1).fit_mle().classification(by="evidence")
@@ -167,9 +228,10 @@ def test_classification_rests_on_a_persons_own_judgments():
         ({"process": ["rule", "rule"]}, "named once"),
         ({"process": ["rule", "gues"]}, "Did you mean 'guess'"),
         ({"process": "mapping"}, "with others"),
-        ({"process": SIX, "noise": "student"}, "`noise`"),
+        ({"process": SIX, "weights": "1"}, "`weights`"),
+        ({"process": ["rule", "guess"], "attention": "free"}, "needs 'exemplar'"),
         ({"process": SIX, "priors": {"weights": "Cauchy(0, 1)"}}, "must be Normal"),
-        ({"process": SIX}, "cannot tell 'mixture'"),
+        ({"process": SIX, "noise": "student"}, "cannot honour noise"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(options, words):

@@ -1,7 +1,7 @@
 """The list of processes that people may use, and the priors of the model that compares them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bayes_judgment.data import DataError, check_names
@@ -10,14 +10,9 @@ from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment.evidence.priors import PERSON_SLOTS, own_slots
 from bayes_judgment.judgment.own_checks import check_declaration
 from bayes_judgment.judgment.processes.base import Process
-from bayes_judgment.judgment.variant import BUILT_IN_NAMES
+from bayes_judgment.judgment.variant import BUILT_IN_NAMES, Variant
 
-# The built-in processes that each of a person's priors applies to. Sigma's applies to all.
-_USERS = {
-    "alpha": {"blend", "mixture"},
-    "s": {"exemplar", "blend", "mixture"},
-    "weights": {"rule", "blend", "mixture", "guess"},
-}
+_REMEMBERING = {"exemplar", "blend", "mixture"}
 
 
 @dataclass(frozen=True)
@@ -37,26 +32,49 @@ class Candidates:
         names = [each.name if isinstance(each, Process) else each for each in listed]
         if len(names) < 2 or len(set(names)) < len(names):
             raise DataError("A list in `process` needs two or more processes, each named once.")
-        usual = {"attention": "equal", "noise": "normal", "recall": False, "retrieval": False}
-        for name, value in (
-            usual | dict.fromkeys(["scale", "s", "weights", "sigma", "formulas"])
-        ).items():
-            if settings.get(name, value) != value:
+        for name in ("s", "weights", "sigma", "formulas"):
+            if settings.get(name) is not None:
                 raise DataError(
-                    f"A list of processes cannot be combined with `{name}`. It compares them under "
-                    "normal noise and equal attention, and `alpha` is their one formula."
+                    f"A list of processes cannot be combined with `{name}`. Each person's "
+                    "parameters are their own, and `alpha` is the one formula: the frequencies'."
                 )
+        for name, usual in {"attention": "equal", "retrieval": False}.items():
+            if settings.get(name, usual) != usual and not _REMEMBERING & set(names):
+                raise DataError(f"`{name}` needs 'exemplar', 'blend' or 'mixture' in `process`.")
         return cls(names, {each.name: each for each in own})
 
-    def priors(self, design: Design, overrides: Mapping[str, Any] | None) -> Priors:
+    @property
+    def remembers(self) -> bool:
+        """Whether any of them has the exemplar module."""
+        return bool(_REMEMBERING & set(self.names))
+
+    def is_sampled(self, name: str, variant: Variant) -> bool:
+        """Whether the evidence for this process is beyond quadrature."""
+        if name in _REMEMBERING:
+            return name == "mixture" or variant.attention != "equal" or not variant.has_plain_noise
+        return name in self.own or not replace(variant, retrieval=False).has_plain_noise
+
+    def priors(
+        self, design: Design, variant: Variant, overrides: Mapping[str, Any] | None
+    ) -> Priors:
         slots = {
             "frequency": PriorSlot(Prior("Normal", (0, 1.5)), "the processes' log frequencies")
         }
         if design.terms:
             slots["effect"] = PriorSlot(Prior("Normal", (0, 1)), "a coefficient's effect on them")
-        for name, slot in PERSON_SLOTS.items():
-            if name not in _USERS or _USERS[name] & set(self.names):
-                slots[name] = slot
+        listed, is_tied = set(self.names), variant.attention == "tied"
+        applies = {
+            "alpha": listed & {"blend", "mixture"},
+            "s": self.remembers and not is_tied,
+            "sigma": True,
+            "attention": variant.attention == "free",
+            "recall": variant.recall,
+            "retrieval": variant.retrieval,
+            "weights": is_tied or listed & {"rule", "blend", "mixture", "guess"},
+        }
+        slots |= {name: slot for name, slot in PERSON_SLOTS.items() if applies[name]}
+        if variant.noise.is_relative:
+            slots["sigma"] = replace(slots["sigma"], meaning="log(a person's sigma)")
         priors = Priors(slots | own_slots(list(self.own.values())), overrides)
         for name in priors.keys() & {"frequency", "effect", "weights"}:
             if priors[name].family != "Normal" or priors[name].values[0]:

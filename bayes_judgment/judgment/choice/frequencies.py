@@ -18,12 +18,16 @@ from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.choice.candidates import Candidates
 from bayes_judgment.judgment.choice.rule_prior import learned_rule_prior, people_with
 from bayes_judgment.judgment.evidence.person import PersonEvidence
+from bayes_judgment.judgment.evidence.sampled import SampledEvidence
 from bayes_judgment.results.posterior import PRIOR_DRAWS, contrast_draws
 from bayes_judgment.runtime.threads import in_threads
 
 
 def unit_evidence(
-    people: list[PersonEvidence], candidates: Candidates, options: SamplerOptions
+    spec: Specification,
+    people: list[PersonEvidence],
+    candidates: Candidates,
+    options: SamplerOptions,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The log evidence and its Monte Carlo error, each shaped (unit, process)."""
 
@@ -31,9 +35,9 @@ def unit_evidence(
         person, rng = people[unit], options.generator(f"evidence {unit}")
 
         def under(name: str) -> tuple[float, float]:
-            if name in candidates.own:
-                return person.own(candidates.own[name], rng)
-            return person.mixture(rng) if name == "mixture" else (getattr(person, name)(), 0.0)
+            if not candidates.is_sampled(name, spec.variant):
+                return getattr(person, name)(), 0.0
+            return SampledEvidence(spec, person, candidates.own.get(name, name)).log_evidence(rng)
 
         return [under(name) for name in candidates.names]
 
@@ -85,7 +89,8 @@ def fit_frequencies(spec: Specification, candidates: Candidates, **given: Any) -
     """What a `BayesProcessFit` holds beside its model."""
     options = SamplerOptions.of(**given)
     offsets, stretch = learned_rule_prior(spec, candidates)
-    log_evidence, error = unit_evidence(people_with(spec, offsets, stretch), candidates, options)
+    people = people_with(spec, offsets, stretch)
+    log_evidence, error = unit_evidence(spec, people, candidates, options)
     model = frequency_model(spec, candidates.names, log_evidence, as_input)
     behind = ["probability", *(each.name for each in model.free_RVs)]
     run = sampling.sample(

@@ -13,6 +13,7 @@ from bayes_judgment.inference.formula import Design
 from bayes_judgment.judgment.array_math import Floats
 from bayes_judgment.judgment.choice.shared import ProcessFit
 from bayes_judgment.judgment.evidence.classification import DECISIVE
+from bayes_judgment.judgment.wording import variant_in_words
 from bayes_judgment.results.posterior import (
     BayesFit,
     conditions_table,
@@ -134,11 +135,16 @@ class BayesProcessFit(BayesFit, ProcessFit):
             f"exemplars and the other participants, and a factor of {self.weights_stretch:.2f} on "
             "its SD, which applied to the weights times alpha. "
         ) * bool({"rule", "blend", "mixture"} & set(self._names))
-        is_sampled = "mixture" in self._names or bool(self.model.candidates.own)
+        candidates, variant = self.model.candidates, self.model.variant
+        parts = "; ".join(variant_in_words(self._study, variant, candidates.remembers))
+        parts += ", in the processes that have exemplars" * variant.retrieval
+        ways = {
+            "adaptive importance sampling" if candidates.is_sampled(x, variant) else "quadrature"
+            for x in self._names
+        }
         return (
-            f"{self._processes_in_words()} Noise was normal, with the variance of recording added. "
-            "Each person's parameters were integrated out by quadrature"
-            f"{' or adaptive importance sampling' * is_sampled}. The processes' frequencies "
+            f"{self._processes_in_words()} In these models, {parts}. Each person's parameters were "
+            f"integrated out by {' or '.join(sorted(ways))}. The processes' frequencies "
             f"followed a multinomial logistic regression ({self._main_design.text}). With cues and "
             f"judgments standardised, the priors were: {priors}. {weights}{self.sampler_in_words()}"
         )

@@ -41,7 +41,8 @@ def _from_the_others(
 def learned_rule_prior(spec: Specification, candidates: Candidates) -> tuple[Floats, float]:
     """Each unit's `offset` and everyone's `stretch`, as `PersonEvidence` takes them."""
     offsets = np.zeros((len(spec.study.units), 1 + len(spec.study.cues)))
-    # The blend stands in for the mixture, which expects the same judgments and is slow.
+    # For speed, the blend stands in for the mixture, which expects the same judgments, and normal
+    # noise and equal attention stand in for any others.
     names = sorted(
         {x.replace("mixture", "blend") for x in candidates.names if x not in candidates.own}
     )

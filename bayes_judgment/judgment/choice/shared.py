@@ -81,9 +81,8 @@ class ProcessFit(Fit):
             f"We compared these processes on {len(study.trial_judgment):,} judgments of "
             f"{len(study.ids)} participants: {listed}."
         ]
-        if {"exemplar", "blend", "mixture"} & set(self._names):
-            sentences.append(exemplars_in_words(study, "equal"))
-            sentences.append(f"Attention was equal, and s_max was {self.model.variant.s_max:g}.")
+        if self.model.candidates.remembers:
+            sentences.append(exemplars_in_words(study, self.model.variant.attention))
         return " ".join(sentences)
 
     def plot_processes(self) -> "Figure":

@@ -10,7 +10,7 @@ from scipy.special import logsumexp, softmax
 _TAILS = 5  # the proposal's degrees of freedom
 _DRAWS, _DRAWS_PER_AXIS, _MOST_ADAPTATIONS = 400, 50, 60
 _KEPT_SHARE = 0.2  # of the draws, by effective size, when the proposal is moved
-_GOOD_ENOUGH, _MOST_BATCHES = 0.08, 10
+_GOOD_ENOUGH, _MOST_BATCHES = 0.1, 8
 _POWERS = 0.7 ** np.arange(60)
 
 

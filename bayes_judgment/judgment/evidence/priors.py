@@ -11,6 +11,9 @@ PERSON_SLOTS = {
     "alpha": PriorSlot(Prior("Beta", (4, 4)), "a person's alpha", (0, 1)),
     "s": PriorSlot(Prior("Uniform", (0, 1)), "a person's s / s_max", (0, 1)),
     "sigma": PriorSlot(Prior.read(SIGMA.intercept), "log(a person's sigma / SD of the judgments)"),
+    "attention": PriorSlot(Prior("Normal", (0, 1.5)), "a person's log attention contrasts"),
+    "recall": PriorSlot(Prior("Uniform", (0, 1)), "a person's chance of recall", (0, 1)),
+    "retrieval": PriorSlot(Prior("Uniform", (0, 1)), "a person's chance of retrieval", (0, 1)),
     "weights": PriorSlot(
         Prior("Normal", (0, 0.5)),
         "a level, and sqrt(cues) × a weight's distance from the taught rule's",
