@@ -28,6 +28,9 @@ def _expanded(path: Path) -> Path:
     return Path(path).expanduser()
 
 
+Study = Annotated[
+    Path, typer.Argument(metavar="STUDY.toml", callback=_expanded, help="The study file.")
+]
 Out = Annotated[
     Path, typer.Option(metavar="DIR", callback=_expanded, help="The folder for the results.")
 ]
@@ -53,9 +56,7 @@ def _options(
 
 @app.command()
 def fit(
-    study: Annotated[
-        Path, typer.Argument(metavar="STUDY.toml", callback=_expanded, help="The study file.")
-    ],
+    study: Study,
     out: Out,
     method: Method = "bayes",
     seed: Seed = None,
@@ -78,6 +79,24 @@ def fit(
     if not result.converged:
         print("The fit has not converged: see the report's diagnostics.", file=sys.stderr)
         raise typer.Exit(NOT_CONVERGED)
+
+
+@app.command()
+def recovery(
+    study: Study,
+    out: Out,
+    method: Method = "mle",
+    people: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Simulated for each strategy.")
+    ] = None,
+    seed: Seed = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Show how often a DBM or iDBM study's strategies are mistaken for each other."""
+    from bayes_judgment.studies.recovery import write_recovery
+
+    result, names = write_recovery(study, out, method, people, seed, overwrite)
+    print(f"{result}\n\nWrote to {out}: {', '.join(names)}")
 
 
 @app.command()

@@ -139,6 +139,26 @@ exclude = { accuracy = { below = 0.6, last = 100 } }""",
         'data = "DATA/cat-unlearn/trials/*.csv"' + DERIVED_PHASES,
         lambda data: with_phases(stacked(data / "cat-unlearn/trials", "*.csv")),
     ),
+    "four-categories": RawStudy(
+        "dbm",
+        UNLEARN | {"labels": ["A", "B", "C", "D"], "by": "condition * phase"},
+        'data = "DATA/four-categories/*.csv"' + DERIVED_PHASES,
+        lambda data: with_phases(stacked(data / "four-categories", "*.csv")),
+    ),
+    "four-keys": RawStudy(
+        "dbm",
+        {"participant": "subject", "trial": "trial", "dimensions": ["x", "y"]}
+        | {"response": "resp", "category": "cat", "block": 300},
+        'data = "DATA/lab-files/four-categories.csv"',
+        lambda data: pd.read_csv(data / "lab-files/four-categories.csv"),
+    ),
+    "quadrants": RawStudy(
+        "dbm",
+        {"participant": "participant_id", "trial": "trial_id", "response": "response"}
+        | {"dimensions": ["x1_true", "x2_true"], "category": "cat_true", "block": 200},
+        'data = "DATA/quadrants.csv"',
+        lambda data: pd.read_csv(data / "quadrants.csv"),
+    ),
     "many-days": RawStudy(
         "dbm",
         BY_DAY | {"labels_by": "keys"},

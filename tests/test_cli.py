@@ -236,5 +236,17 @@ def test_example_plans_are_valid(run, monkeypatch, name):
     assert (code, output) == (cli.MISTAKE, "Error: Every fit failed. The first: skipped\n")
 
 
+def test_recovery_writes_its_table_and_page_once(run):
+    run("example dbm demo")
+    command = "recovery demo/study.toml --out out --people 3 --seed 1"
+    code, printed = run(command)
+    assert code == 0
+    assert "got their true strategy" in printed
+    shares = pd.read_csv("out/recovery-confusions.csv", index_col="simulated")
+    assert shares.sum(axis=1).tolist() == pytest.approx([1] * 6)
+    assert "Confusions" in Path("out/recovery.html").read_text("utf-8")
+    assert "Pass --overwrite" in run(command)[1]
+
+
 def test_a_misspelt_example_gets_the_nearest_name(run):
     assert "Did you mean 'rulexj'" in run("example rulex-j demo")[1]

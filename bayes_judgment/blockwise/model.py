@@ -5,11 +5,14 @@ from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
+import pandas as pd
+
 from bayes_judgment.categorization.bayes.priors import DBM_SLOTS, STRATEGY_SLOTS
 from bayes_judgment.categorization.model import CategorizationModel
+from bayes_judgment.categorization.sessions import block_labels
 from bayes_judgment.categorization.strategies import Strategy, default_strategies
 from bayes_judgment.categorization.strategies.choice import StrategyChoice
-from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, as_list
+from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, Trials, as_list
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
 from bayes_judgment.results.fit import Fit
@@ -33,15 +36,20 @@ class DBM(CategorizationModel):
         response: The column of responses.
         block: A column (or several) that names the block, or a number of trials. By default
             each whole session is one block.
-        by: A formula of what differs between people, such as ``"condition"``.
+        by: A formula, such as ``"condition"`` or ``"condition * phase"``. A column that changes
+            within people also cuts the blocks.
         trial: The column, or columns, that order the trials. By default the row order does.
         levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
-        labels: The two responses, A first, each as a key or a list of keys. Other keys then
+        labels: The 2 to 8 responses, A first, each as a key or a list of keys. Other keys then
             count as missed trials. With ``labels_by``, it may map each level to its own.
         labels_by: The column, such as the participant's, whose levels have their own keys.
         category: The column of correct answers, which adds accuracy to the results.
-        category_labels: The two categories, A first. Needed only where they are written
+        category_labels: The categories, A first. Needed only where they are written
             differently from the responses and accuracy is near chance.
+        relevant: The dimension that decides the categories, or one for each level of
+            ``relevant_by``. Rules are then named ``1d_relevant`` and ``1d_irrelevant``.
+        relevant_by: The column whose levels have their own relevant dimension. Without
+            ``relevant``, it holds that dimension's name, or else ``category`` shows it.
         strategies: Names of built-in strategies, and any of your own. By default both kinds of
             guessing, a rule on each dimension, the GLC and the conjunction.
         keep: Rows to use, as ``{column: value}``.
@@ -56,6 +64,7 @@ class DBM(CategorizationModel):
 
     kind = "dbm"
     title = "DBM"
+    _PEOPLE_TO_RECOVER = 50
 
     @freezes_arguments(own_objects=["strategies"])
     def __init__(
@@ -73,6 +82,8 @@ class DBM(CategorizationModel):
         labels_by: str | None = None,
         category: str | None = None,
         category_labels: Sequence[Any] | None = None,
+        relevant: str | Mapping[Any, str] | None = None,
+        relevant_by: str | None = None,
         strategies: StrategyChoice | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
@@ -84,6 +95,34 @@ class DBM(CategorizationModel):
         **reading: Unpack[Reading],
     ) -> None:
         self._prepare(by, _checked_block(block))
+        self._check_blocks()
+
+    def _blocks(
+        self, trials: Trials, block: Any, within: list[str], counts_sessions: bool
+    ) -> pd.DataFrame:
+        self.block_columns = list(dict.fromkeys([*within, *self.block_columns]))
+        size = block if isinstance(block, int) else None
+        if counts_sessions:
+            counted = block_labels(trials, [], size)
+            return pd.concat([block_labels(trials, self.block_columns, None), counted], axis=1)
+        if size is None and not self.block_columns:
+            return super()._blocks(trials, block, within, counts_sessions)
+        return block_labels(trials, self.block_columns, size)
+
+    def _check_blocks(self) -> None:
+        if self.sessions[0].relevant is not None and not self.relevance_is_steady:
+            by = self.arguments["relevant_by"]
+            raise DataError(
+                f"The relevant dimension changes inside a block. Add {by!r} to `block`."
+            )
+        for session in self.sessions if self._chosen else []:
+            for block in session.blocks:
+                scale = session.scale(block.trials)
+                if not any(each.fits_in(scale) for each in self.strategies_for("mle")):
+                    raise DataError(
+                        f"Participant {session.participant!r}: none of `strategies` can be fitted "
+                        f"to {block.name}. Add 'guess', or leave these trials out with `drop`."
+                    )
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesDBMFit":
         """Each block's strategy probabilities, and the strategies' frequencies by condition.
@@ -134,16 +173,10 @@ class DBM(CategorizationModel):
 
         return unfitted_model(self.study_for("bayes"))
 
-    def _advice_if_within(self, column: str) -> str:
-        block = self.arguments["block"]
-        columns = [] if isinstance(block, Integral) else as_list(block)
-        return (
-            f"`by` is for what differs between people. For results at each level of {column!r}, "
-            f"take it out of `by` and pass block={[column, *columns]}."
-        )
-
     def _default_strategies(self, method: str) -> list[Strategy]:
-        return default_strategies(len(self.dimensions), fair_guess=True, conjunction=True)
+        return default_strategies(
+            self.known_strategies, len(self.dimensions), fair_guess=True, conjunction=True
+        )
 
     def priors_in_use(self) -> Priors:
         return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)

@@ -1,1 +1,1 @@
-"""An import path that the manual of version 0.1.0 named."""
+"""What a categorization strategy of your own may need to import."""

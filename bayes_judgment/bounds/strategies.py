@@ -1,4 +1,4 @@
-"""Strategies written for version 0.1.0 import `BestFit` from here."""
+"""The base class of a strategy, and what its `fit` returns."""
 
 from bayes_judgment.categorization.strategies import BestFit, Strategy
 

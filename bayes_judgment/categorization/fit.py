@@ -1,5 +1,6 @@
 """What every fit of categorization strategies shares, Bayesian or classical."""
 
+from abc import abstractmethod
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +13,12 @@ from bayes_judgment.categorization.misfit import wording
 from bayes_judgment.categorization.misfit.check import check_people, is_widespread
 from bayes_judgment.categorization.misfit.spans import spans_of_blocks, spans_of_trials
 from bayes_judgment.categorization.model import CategorizationModel
+from bayes_judgment.categorization.recovery import SWITCHED
 from bayes_judgment.categorization.sessions import Block
-from bayes_judgment.categorization.strategies import Strategy, built_in
+from bayes_judgment.categorization.strategies import Strategy, is_built_in
 from bayes_judgment.categorization.study import CategorizationStudy
-from bayes_judgment.data import as_list
+from bayes_judgment.categorization.transitions import Stages, transition_table, transitions_in_words
+from bayes_judgment.data import DataError
 from bayes_judgment.inference.columns import beside, leading, marked
 from bayes_judgment.results.fit import Fit
 
@@ -56,6 +59,70 @@ class CategorizationFit(Fit):
         """
         return self.flagged(beside(self._labels, self._misfit))
 
+    def transitions(
+        self, start: Any = None, end: Any = None, *, systems: bool = False, level: float = 0.95
+    ) -> pd.DataFrame:
+        """Of the `n` people with one strategy `before`, the share with each strategy `after`.
+
+        Args:
+            start, end: Two blocks or phases. A phase stands for the strategy that it ended with.
+                By default, each with the next, and the first with the last.
+            systems: Whether to count guessing, rules and procedural strategies as one each.
+            level: Of the intervals.
+        """
+        return self._transition_table(start, end, systems, level, of_contrasts=False)
+
+    def transition_effects(
+        self, start: Any = None, end: Any = None, *, systems: bool = False, level: float = 0.95
+    ) -> pd.DataFrame:
+        """Differences between conditions in the shares of `transitions`."""
+        return self._transition_table(start, end, systems, level, of_contrasts=True)
+
+    def _transition_table(self, *choices: Any, of_contrasts: bool) -> pd.DataFrame:
+        if self._stages is None:
+            setting = "`block` or `by`" if self.model.kind == "dbm" else "`switching`"
+            raise DataError(f"Transitions need blocks or phases. Name their column in {setting}.")
+        start, end, systems, level = choices
+        arguments = self.study, self._stages, start, end, systems, level, of_contrasts
+        return self.flagged(transition_table(*arguments))
+
+    @cached_property
+    def _stages(self) -> Stages | None:
+        stages = self._find_stages()
+        is_repeated = stages and np.sum([stages.used[x][0] >= 0 for x in stages.order], 0).max() > 1
+        return stages if is_repeated else None
+
+    @abstractmethod
+    def _find_stages(self) -> Stages | None:
+        """Each person's strategy in each block or phase, if there are several."""
+
+    def _single_strategies(self) -> list[str]:
+        """For a recovery study: each session's strategy, if it has just one."""
+        table = self._ours(self._final_participants())
+        if "model" in table:
+            return table["model"].tolist()
+        used = [set(each.split(" > ")) for each in table["sequence"]]
+        return [each.pop() if len(each) == 1 else SWITCHED for each in used]
+
+    def _final_participants(self) -> pd.DataFrame:
+        """The table of people that the answer rests on."""
+        return self.participants()  # type: ignore[attr-defined]
+
+    def _transition_tables(self) -> dict[str, pd.DataFrame]:
+        if self._stages is None:
+            return {}
+        tables = {"transitions": self.transitions(systems=True)}
+        if self.model.design.factors:
+            tables["transition_effects"] = self.transition_effects(systems=True)
+        return tables
+
+    def _transitions_in_words(self) -> list[str]:
+        if self._stages is None or self._tables["transitions"].empty:
+            return []
+        factors = self._finished_tables["transitions"][list(self.model.design.factors)]
+        cells = [f" for {', '.join(row)}" * bool(len(row)) for row in factors.to_numpy()]
+        return transitions_in_words(self._tables["transitions"], cells)
+
     def cautions(self) -> list[str]:
         return self._misfit_in_words if is_widespread(self._misfit) else []
 
@@ -74,12 +141,17 @@ class CategorizationFit(Fit):
     @property
     def _misfit_in_words(self) -> list[str]:
         people = self._misfit.assign(participant=self.study.participants)
-        are_built_in = set(self.names) <= built_in(len(self.model.dimensions)).keys()
+        are_built_in = all(map(is_built_in, self.strategies))
         return wording.caution(people, self.names if are_built_in else None)
 
     @cached_property
     def _misfit(self) -> pd.DataFrame:
-        return check_people(self.study, self._spans_to_check(), self._predicted())
+        others = [
+            strategy
+            for name, strategy in self.model.known_strategies.items()
+            if name not in self.names and not strategy.needs_categories
+        ]
+        return check_people(self.study, self._spans_to_check(), self._predicted(), others)
 
     def _spans_to_check(self) -> list[list[Span]]:
         """Each person's strategies, as the fit's tables give them: by trial or by block."""
@@ -88,9 +160,12 @@ class CategorizationFit(Fit):
         return spans_of_blocks(self.study, self._tables["participants"]["model"].tolist())
 
     def _predicted(self) -> np.ndarray | None:
-        """P(A) on each answered trial, if the fit holds responses simulated from its posterior."""
+        """(answered trial, code), if the fit holds responses simulated from its posterior."""
         replays = getattr(self, "idata", {}).get("posterior_predictive", {}).get("response")
-        return None if replays is None else replays.mean(["chain", "draw"]).to_numpy()
+        if replays is None:
+            return None
+        simulated, codes = replays.to_numpy(), range(self.study.response_count)
+        return np.column_stack([(simulated == code).mean(axis=(0, 1)) for code in codes])
 
     @cached_property
     def _labels(self) -> pd.DataFrame:
@@ -102,17 +177,15 @@ class CategorizationFit(Fit):
         """The same, to begin a row."""
         return self._labels.to_dict("records")
 
-    @cached_property
-    def _block_columns(self) -> list[str]:
-        """The user's columns that name the blocks. Blocks that we count off have none."""
-        return [
-            each for each in as_list(self.model.arguments.get("block")) if isinstance(each, str)
-        ]
-
     def _block_label(self, block: Block) -> dict[str, Any]:
-        """A block's place, to go in a row."""
-        return marked(block.label) if self._block_columns else block.label
+        """A block's place, to go in a row. Blocks that we count off are no column of the user's."""
+        label: dict[str, Any] = {}
+        phases = self.study.phases
+        users = [*self.model.block_columns, *(phases.levels if phases else [])]
+        for name, value in block.label.items():
+            label |= marked({name: value}) if name in users else {name: value}
+        return label
 
     @property
     def _user_columns(self) -> list[str]:
-        return [*self.model.design.columns, *self._block_columns]
+        return list(dict.fromkeys([*self.study.whole_design.columns, *self.model.block_columns]))

@@ -10,8 +10,15 @@ from bayes_judgment.data import DataError, Table, as_list, listing
 from bayes_judgment.data.text import cell_text
 
 A, B, MISSING = 1, 0, -1
+#: What results call the responses, in the order of `labels`.
+LETTERS = "ABCDEFGH"
 
 type Keys = list[list[Any]]  # for each response, A first, the keys that give it
+
+
+def codes_for(responses: int) -> list[int]:
+    """The codes of A, B and so on: 1 and 0 for two responses, and else their places from 0."""
+    return [A, B] if responses == 2 else list(range(responses))
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,16 @@ class KeyMap:
             labels, by = {None: labels}, None
         elif by is None or not labels:
             raise DataError(
-                f"`{setting}` takes a list of two values, A first. To give `labels` for each level "
+                f"`{setting}` takes a list of values, A first. To give `labels` for each level "
                 "of a column, name that column in `labels_by`."
             )
         keys = {level: [as_list(label) for label in as_list(own)] for level, own in labels.items()}
+        if len(set(map(len, keys.values()))) > 1:
+            raise DataError(f"`{setting}` must list as many responses for each level of {by!r}.")
         return cls(keys, by, setting)
+
+    def __len__(self) -> int:
+        return len(self.names)
 
     @property
     def every_key(self) -> list[Any]:
@@ -57,22 +69,26 @@ class KeyMap:
                 table.refuse(int(np.isnan(level).argmax()), self.by, problem)
         for own, places in self._alike():
             matches = [table.equals(column, label) for label in own]
-            if len(own) != 2 or not all(own) or (matches[0] & matches[1]).any():
+            if not 2 <= len(own) <= len(LETTERS) or not all(own) or np.sum(matches, 0).max() > 1:
+                given = [label[0] if len(label) == 1 else label for label in own]
                 raise DataError(
-                    f"`{self.setting}` takes two different values, A first, or two lists of "
-                    f"values; got {[label[0] if len(label) == 1 else label for label in own]!r}."
+                    f"`{self.setting}` takes 2 to {len(LETTERS)} different values, A first, or as "
+                    f"many lists of values; got {given!r}."
                 )
             rows = np.isin(level, places)
-            codes[rows] = np.select(matches, [A, B], MISSING)[rows]
+            codes[rows] = np.select(matches, codes_for(len(own)), MISSING)[rows]
         return codes
 
     def describe(self) -> list[str]:
         """A line for each different assignment of keys."""
         levels, lines = list(self.keys), []
         for own, places in self._alike():
-            first, second = (" or ".join(repr(cell_text(key)) for key in label) for label in own)
+            keys = (" or ".join(repr(cell_text(key)) for key in label) for label in own)
+            meanings = ", ".join(
+                f"{name} is {key}" for name, key in zip(LETTERS, keys, strict=False)
+            )
             where = f", where {self.by} is {listing(levels[place] for place in places)}"
-            lines.append(f"A is {first}, B is {second}{where if self.by else ''}")
+            lines.append(f"{meanings}{where if self.by else ''}")
         return lines
 
     def _alike(self) -> list[tuple[Keys, list[int]]]:

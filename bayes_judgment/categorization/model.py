@@ -1,20 +1,25 @@
 """What DBM and iDBM share: the checked sessions, the formula and the strategies."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from bayes_judgment.categorization.keys import MISSING, KeyMap
 from bayes_judgment.categorization.performance import asks_for_performance, without_poor_performers
+from bayes_judgment.categorization.phases import Phases, changes_within_people
+from bayes_judgment.categorization.relevance import relevant_dimensions
 from bayes_judgment.categorization.remarks import session_notes
 from bayes_judgment.categorization.responses import (
     MOST_STRAY,
     code_categories,
     code_responses,
     keys_by_accuracy,
+    keys_from_categories,
 )
 from bayes_judgment.categorization.sessions import (
     Session,
@@ -22,7 +27,7 @@ from bayes_judgment.categorization.sessions import (
     build_sessions,
     refuse_empty_blocks,
 )
-from bayes_judgment.categorization.strategies import Strategy
+from bayes_judgment.categorization.strategies import Strategy, built_in
 from bayes_judgment.categorization.strategies.choice import choose_strategies
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import (
@@ -42,17 +47,25 @@ from bayes_judgment.inference.formula import Design, formula_columns
 from bayes_judgment.results.model import Model
 from bayes_judgment.results.report.sections import Facts
 
+if TYPE_CHECKING:
+    from bayes_judgment.categorization.recovery import Recovery
+
 MAX_DIMENSIONS = 10
+_WITHIN_FOR_MOST = "A within-person factor must change for more than half of the people."
 
 
 class CategorizationModel(Model):
-    """Two-choice categorization data. A subclass's constructor calls :meth:`_prepare`."""
+    """Categorization data. A subclass's constructor calls :meth:`_prepare`."""
 
+    _PEOPLE_TO_RECOVER: ClassVar[int]
     sessions: list[Session]
-    people: pd.DataFrame  # a row for each session: `participant` and the formula's columns
-    design: Design
+    people: pd.DataFrame  # a row for each session: `participant` and its between-person columns
+    design: Design  # of those columns
+    phases: Phases | None  # the formula's within-person columns
+    block_columns: list[str]
+    _changes: tuple[np.ndarray, ...] = ()  # for each session, the places of any known changes
     dimensions: tuple[str, ...]
-    labels: list[str]  # the responses A and B
+    labels: list[str]  # the responses A, B and so on
     category_labels: list[str] | None
     priors: Mapping[str, Any] | None
 
@@ -71,13 +84,16 @@ class CategorizationModel(Model):
             raise DataError(
                 f"`covariates` lists {listing(unused)}, which {formula!r} does not use."
             )
-        block_columns = [] if isinstance(block, int) else as_list(block)
-        _refuse_clashes(factors, block_columns)
+        self.block_columns = [] if isinstance(block, int) else as_list(block)
+        # The formula may name blocks that we count off.
+        optional = ["block"] if isinstance(block, int) and "block" in factors else []
         order = [given[name] for name in ("participant", "trial", "keep", "drop")]
-        needed = [*self.dimensions, given["response"], *as_list(given["category"])]
-        needed += [] if given["labels_by"] is None else [given["labels_by"]]
-        needed += further_columns
-        table = self.read("data", [*trial_columns(*order), *needed, *factors, *block_columns])
+        needed = [*trial_columns(*order), *self.dimensions, given["response"]]
+        for name in ("category", "labels_by", "relevant_by"):
+            needed += as_list(given[name])
+        needed += [*further_columns, *factors, *self.block_columns]
+        table = self.read("data", [name for name in needed if name not in optional], optional)
+        in_table = [name for name in factors if name in table]
         keys = None if given["labels"] is None else KeyMap.of(given["labels"], given["labels_by"])
         possible = [*keys.every_key, *as_list(given["missing"])] if keys else []
         trials = select_trials(
@@ -97,14 +113,17 @@ class CategorizationModel(Model):
             trials, self._notes = without_poor_performers(
                 trials, given, responses, self._keys, labels
             )
-        groups = [*factors, *block_columns, *trials.trial]
-        measures = [*covariates, *self.dimensions]
+        groups = [*in_table, *self.block_columns, *trials.trial]
+        measures = [name for name in [*covariates, *self.dimensions] if name in table]
         refuse_coded_values(trials, groups, measures, as_list(given["not_missing"]))
 
         responses, stray, category_labels = self._code_responses(trials, keys)
         answered = responses != MISSING
-        blocks = block_labels(trials, block or LIMITS["trials of one participant"])
-        refuse_empty_blocks(trials, blocks, answered, block is not None)
+        answers = trials.leave_out(~answered, "no response")
+        within = [x for x in in_table if changes_within_people(answers, x, x in covariates)]
+        blocks = self._blocks(trials, block, within, counts_sessions=in_table != factors)
+        is_blocked = block is not None or bool(self.block_columns)
+        refuse_empty_blocks(trials, blocks, answered, is_blocked)
         stray_share = np.bincount(trials.person, stray) / np.bincount(trials.person)
         other_key = f"key other than {listing(self._keys.every_key)}"
         if often_stray := [trials.ids[i] for i in np.flatnonzero(stray_share > MOST_STRAY)]:
@@ -123,23 +142,86 @@ class CategorizationModel(Model):
                 self.trials.table, given["category"], responses, self._keys, category_labels
             )
             self.category_labels = self._categories.names
-        self.sessions = build_sessions(
-            self.trials, self.dimensions, responses, categories, blocks[answered], block is not None
+        relevant, self._relevance = relevant_dimensions(
+            self.trials.table, self.dimensions, given["relevant"], given["relevant_by"], categories
         )
-        self._notes += session_notes(self.sessions)
-        values = {
-            name: self.trials.per_person(name, name in covariates, self._advice_if_within(name))
-            for name in factors
-        }
-        self.people = pd.DataFrame({"participant": self.trials.ids, **values})
-        self.design = Design(formula, self.people, covariates)
-        self._chosen = None
-        if given["strategies"] is not None:
-            first = self.sessions[0]
-            stimuli = first.stimuli[first.answered][:20]
-            self._chosen = choose_strategies(given["strategies"], stimuli, first.scale())
+        self.sessions = build_sessions(
+            self.trials,
+            self.dimensions,
+            responses,
+            categories,
+            blocks[answered],
+            is_blocked,
+            len(self.labels),
+            relevant,
+        )
+        self._notes += session_notes(self.sessions) + self._unused_labels(responses, categories)
+        counted = {"block": self.trials.position // block + 1} if isinstance(block, int) else {}
+        self._read_design(formula, covariates, within, counted if in_table != factors else {})
+        self._chosen = self._chosen_strategies()
         if self.priors is not None:
             self.priors_in_use()  # refuses a prior that cannot be used
+
+    def _blocks(
+        self, trials: Trials, block: Any, within: list[str], counts_sessions: bool
+    ) -> pd.DataFrame:
+        """Each row's block. By default a session is one."""
+        return block_labels(trials, [], LIMITS["trials of one participant"])
+
+    def _read_design(
+        self, formula: str, covariates: list[str], within: list[str], counted: dict[str, Any]
+    ) -> None:
+        trials, table = self.trials, self.trials.table
+        between = {
+            name: trials.per_person(name, name in covariates, _WITHIN_FOR_MOST)
+            for name in formula_columns(formula)
+            if name not in [*within, *counted]
+        }
+        self.people, self.phases = pd.DataFrame({"participant": trials.ids, **between}), None
+        if within or counted:
+            values = {x: table.numbers(x) if x in covariates else table.factor(x) for x in within}
+            self.phases = Phases.of(trials, values | counted, self.people, formula, covariates)
+            formula = self.phases.between_formula()
+        self.design = Design(formula, self.people, covariates)
+        # Two people with one id would have been refused for having the same trial numbers.
+        if within and set(trials.trial) <= set(table.fields):
+            self._notes.append(
+                f"{listing(within)} changes within people, so it is a within-person factor. "
+                "If these are different people, in groups that reuse the same ids, pass "
+                f"participant={[*within, *trials.participant]}."
+            )
+
+    def _unused_labels(self, responses: np.ndarray, categories: np.ndarray | None) -> list[str]:
+        if len(self.labels) == 2:
+            return []
+        found = {"Nobody gave the response": responses, "No trial is in the category": categories}
+        return [
+            f"{words} {listing(self.labels[code] for code in unused)}. Check `labels`."
+            for words, codes in found.items()
+            if codes is not None and len(unused := np.setdiff1d(range(len(self.labels)), codes))
+        ]
+
+    @cached_property
+    def relevance_is_steady(self) -> bool:
+        """Whether each block has one relevant dimension, so that a rule can be named for it."""
+        return all(
+            session.relevant is not None and not np.ptp(session.relevant[block.trials])
+            for session in self.sessions
+            for block in session.blocks
+        )
+
+    @cached_property
+    def known_strategies(self) -> dict[str, Strategy]:
+        """The built-in strategies that suit these data, by name."""
+        return built_in(len(self.dimensions), len(self.labels), self.relevance_is_steady)
+
+    def _chosen_strategies(self) -> list[Strategy] | None:
+        if (choice := self.arguments["strategies"]) is None:
+            return None
+        first, count = self.sessions[0], len(self.labels)
+        known = built_in(len(self.dimensions), count) | self.known_strategies
+        stimuli = first.stimuli[first.answered][:20]
+        return choose_strategies(choice, known, stimuli, first.scale(), count)
 
     def _code_responses(
         self, trials: Trials, keys: KeyMap | None
@@ -151,13 +233,14 @@ class CategorizationModel(Model):
             given["labels_by"],
             given["category_labels"],
         )
+        if keys is None and given["category"] is not None:
+            keys = keys_from_categories(trials.table, column, given["category"], given["missing"])
         responses, keys, stray = code_responses(
             trials, column, keys, given["missing"], self.dimensions
         )
         if by is not None and keys.by is None:
             if given["category"] is None:
-                first, second = (label[0] for label in keys.keys[None])
-                example = {trials.table.labels(by)[0]: [first, second]}
+                example = {trials.table.labels(by)[0]: [label[0] for label in keys.keys[None]]}
                 raise DataError(
                     f"To tell who had which keys, `labels_by` needs the correct answers in "
                     f"`category`, or the keys for each level of {by!r}, as in labels={example}."
@@ -175,9 +258,53 @@ class CategorizationModel(Model):
         self._keys, self.labels = keys, keys.names
         return responses, stray, category_labels
 
+    def recovery(
+        self,
+        people: int | None = None,
+        *,
+        method: str = "mle",
+        noise: float | None = None,
+        lapse: float = 0.05,
+        random_seed: int | None = None,
+        **options: Any,
+    ) -> "Recovery":
+        """Simulate each strategy on this study's stimuli, refit, and count the confusions.
+
+        Args:
+            people: Simulated for each strategy. By default 50 for DBM, and 10 for iDBM.
+            method: "mle" or "bayes".
+            noise: Perceptual noise, in SDs of the stimuli. By default, as much as makes the
+                simulated people as consistent as the real ones.
+            lapse: The share of responses that are guesses.
+            random_seed: The same seed gives the same result.
+            **options: For ``fit_mle`` or ``fit``.
+        """
+        from bayes_judgment.categorization.recovery import recover
+
+        check_names([method], ["mle", "bayes"], "method")
+
+        def classify(sessions: list[Session], seed: int) -> list[str]:
+            simulated = self._of_sessions(sessions)
+            if method == "mle":
+                return simulated.fit_mle(**options)._single_strategies()
+            fit = simulated.fit(random_seed=seed, **{"predictive": False} | options)
+            return fit._single_strategies()
+
+        people = self._PEOPLE_TO_RECOVER if people is None else people
+        return recover(self.study_for(method), classify, people, noise, lapse, random_seed)
+
+    def _of_sessions(self, sessions: list[Session]) -> Self:
+        """The same strategies and priors for other people, who are in no condition."""
+        other = copy(self)
+        other.sessions, other.phases, other.block_columns, other._changes = sessions, None, [], ()
+        other.people = pd.DataFrame({"participant": [each.participant for each in sessions]})
+        other.design = Design("1", other.people)
+        return other
+
     @abstractmethod
-    def _advice_if_within(self, column: str) -> str:
-        """What to do about a column of the formula that changes within people."""
+    def fit(self, *, random_seed: int | None = None, **options: Any) -> Any: ...
+
+    fit_mle: Callable[..., Any]
 
     def person(self, participant: Any) -> int:
         """The place of a participant's id in `sessions`."""
@@ -193,11 +320,20 @@ class CategorizationModel(Model):
         table = self.trials.table
         block_levels = {
             column: list(pd.Categorical(table.factor(column)).categories)
-            for column in as_list(self.arguments.get("block"))
+            for column in self.block_columns
             if column in table.levels
         }
         strategies, priors = self.strategies_for(method), self.priors_in_use()
-        return CategorizationStudy(self.sessions, self.design, strategies, priors, block_levels)
+        return CategorizationStudy(
+            self.sessions,
+            self.people,
+            self.design,
+            strategies,
+            priors,
+            block_levels,
+            self._changes,
+            self.phases,
+        )
 
     @abstractmethod
     def _default_strategies(self, method: str) -> list[Strategy]:
@@ -217,9 +353,16 @@ class CategorizationModel(Model):
         }
         if self.category_labels:
             facts["Categories"] = self._categories.describe()
+        if self._relevance:
+            facts["Relevant dimension"] = self._relevance
         bayes, mle = (", ".join(s.name for s in self.strategies_for(m)) for m in ("bayes", "mle"))
         facts["Strategies"] = bayes if bayes == mle else {"fit": bayes, "fit_mle": mle}
-        facts |= {"Formula": self.design.text, "Priors of fit()": self.priors_in_use().describe()}
+        facts["Formula"] = (self.phases or self).design.text
+        if self.phases:
+            facts["Within people"] = (
+                f"{', '.join(self.phases.levels)}: {listing(self.phases.names)}"
+            )
+        facts["Priors of fit()"] = self.priors_in_use().describe()
         return facts | ({"Notes": list(self._notes)} if self._notes else {})
 
 
@@ -230,11 +373,3 @@ def _checked_dimensions(dimensions: str | Sequence[str]) -> tuple[str, ...]:
             f"`dimensions` takes 1 to {MAX_DIMENSIONS} different columns; got [{listing(names)}]."
         )
     return names
-
-
-def _refuse_clashes(factors: list[str], block_columns: list[str]) -> None:
-    if shared := [name for name in factors if name in block_columns]:
-        raise DataError(
-            f"{listing(shared)} is both in `block` and in `by`. Results are given for each block "
-            "already, so take it out of `by`, which is for what differs between people."
-        )

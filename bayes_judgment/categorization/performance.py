@@ -10,7 +10,7 @@ from bayes_judgment.categorization.responses import code_categories
 from bayes_judgment.data import DataError, Selection, Trials, listing
 from bayes_judgment.data.performance import Measure, missed_trials, share_of, without_performers
 
-_FAR_BELOW_CHANCE = 1 / 3
+_FAR_BELOW_CHANCE = 2 / 3  # as a share of chance
 
 
 def asks_for_performance(exclude: Selection | None) -> bool:
@@ -51,7 +51,7 @@ def without_poor_performers(
         for each in left.excluded
         if each.reason.startswith("accuracy")
         for person, value in each.people.items()
-        if value < _FAR_BELOW_CHANCE
+        if value < _FAR_BELOW_CHANCE / len(keys)
     ]
     note = (
         f"The accuracy for which {listing(far_below, 100)} were excluded is far below chance. If "

@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from bayes_judgment.categorization.keys import codes_for
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.sessions import Session
 from bayes_judgment.categorization.strategies import (
-    Conjunction,
-    Disjunction,
-    OneDimensional,
     Strategy,
 )
 from bayes_judgment.categorization.study import CategorizationStudy
@@ -32,10 +30,24 @@ _USUAL_COLOURS = {
     "gqc": colour(4),
     "disjunction_x": colour(5),
     "disjunction_y": colour(6),
+    "mdc": colour(0),
+    "two_step": "#882255",
+    "partial_x": "#F7D48A",
+    "partial_y": "#9AD9C3",
+    "1d_relevant": colour(1),
+    "1d_irrelevant": colour(2),
+    "partial_relevant": "#F7D48A",
+    "partial_irrelevant": "#9AD9C3",
 }
 _MARKERS: dict[str, dict[str, Any]] = {
     "A": {"marker": "o", "facecolors": "none", "edgecolors": colour(0)},
     "B": {"marker": "+", "color": colour(5)},
+    "C": {"marker": "^", "facecolors": "none", "edgecolors": colour(2)},
+    "D": {"marker": "x", "color": colour(3)},
+    "E": {"marker": "s", "facecolors": "none", "edgecolors": colour(1)},
+    "F": {"marker": "1", "color": colour(8)},
+    "G": {"marker": "D", "facecolors": "none", "edgecolors": colour(4)},
+    "H": {"marker": "_", "color": colour(7)},
 }
 _LINES: dict[str, tuple[Any, float]] = {
     "Bound": ("-", 1.3),
@@ -43,6 +55,7 @@ _LINES: dict[str, tuple[Any, float]] = {
     "on the last": ("--", 0.9),
 }
 _GRID = 240
+_GRID_OF_EXEMPLARS = 50  # each point is compared with every exemplar
 _FEW_STIMULI = 60
 _MOST_NAMED_ROWS = 80
 
@@ -76,47 +89,56 @@ def draw_decision_space(
     scale: Scale,
     ends: Sequence[np.ndarray] = (),
 ) -> None:
-    """The responses on these answered trials, and the line where P(A) is a half.
+    """The responses on these answered trials, and the bounds between them.
 
     `ends` are a drifting bound's parameters on the first and the last of the trials.
     Where a stimulus is repeated, a marker's area is that response's share.
-    One dimension is drawn against P(A). Of three or more, the two that the strategy uses (or the
-    first two) are drawn, with the others at their means.
+    One dimension is drawn against the chances. Of more than two, the two that the strategy uses
+    (or the first two) are drawn, with the others at their means.
     """
-    stimuli, said_a = session.stimuli[trials], session.said_a(trials)
-    shown = _shown_dimensions(strategy, parameters, len(session.dimensions))
+    stimuli, codes = session.stimuli[trials], codes_for(session.response_count)
+    shown = _shown_dimensions(strategy, parameters, scale)
     low, high = np.nanmin(session.stimuli, axis=0), np.nanmax(session.stimuli, axis=0)
     margin = 0.05 * (high - low)
-    grid = np.meshgrid(*np.linspace(low - margin, high + margin, _GRID).T[shown])
+    steps = _GRID_OF_EXEMPLARS if strategy.needs_categories else _GRID
+    grid = np.meshgrid(*np.linspace(low - margin, high + margin, steps).T[shown])
     probes = np.tile(stimuli.mean(axis=0), (grid[0].size, 1))
     probes[:, shown] = np.column_stack([each.ravel() for each in grid])
-    chances = strategy.probability(np.array([parameters, *ends]), strategy.view(probes, scale))
+    rows = np.array([parameters, *ends])
+    rows = strategy.noise_free(rows) if len(shown) == 2 else rows
+    chances = strategy.chances(rows, strategy.view(probes, scale))
 
     distinct, which = np.unique(stimuli[:, shown], axis=0, return_inverse=True)
-    for (label, style), chosen in zip(_MARKERS.items(), (said_a, ~said_a), strict=True):
-        share = np.bincount(which, chosen) / np.bincount(which)
+    for (label, style), code in zip(_MARKERS.items(), codes, strict=False):
+        share = np.bincount(which, session.responses[trials] == code) / np.bincount(which)
         points, share = distinct[share > 0], share[share > 0]
-        height = points[:, 1] if len(shown) == 2 else np.full(len(points), label == "A")
+        height = points[:, 1] if len(shown) == 2 else np.full(len(points), code / max(codes))
         size = share * (60 if len(distinct) <= _FEW_STIMULI else 20)
         axes.scatter(points[:, 0], height, size, linewidths=0.9, label=f"Response {label}", **style)
-    for p_a, (dashes, width) in zip(chances, _LINES.values(), strict=False):
+    for own, (dashes, width) in zip(chances, _LINES.values(), strict=False):
         if len(shown) == 1:
-            axes.plot(grid[0], p_a, color="black", linestyle=dashes, linewidth=width)
-        elif p_a.min() < 0.5 < p_a.max():
-            line: dict[str, Any] = {"colors": "black", "linestyles": dashes, "linewidths": width}
-            axes.contour(*grid, p_a.reshape(_GRID, _GRID), [0.5], **line)
+            for style, code in zip(_MARKERS.values(), codes[: 1 if len(codes) == 2 else None]):  # noqa: B905
+                shade = "black" if len(codes) == 2 else style.get("color") or style["edgecolors"]
+                axes.plot(grid[0], own[:, code], color=shade, linestyle=dashes, linewidth=width)
+            continue
+        line: dict[str, Any] = {"colors": "black", "linestyles": dashes, "linewidths": width}
+        for code in np.unique(own.argmax(axis=1))[1:]:
+            # Responses that share a region tie there, and the first of them stands for it.
+            rivals = own - 1e-12 * np.arange(len(codes))
+            lead = rivals[:, code] - np.delete(rivals, code, axis=1).max(axis=1)
+            axes.contour(*grid, lead.reshape(steps, steps), [0.0], **line)
     if len(shown) == 2:
         axes.set(xlim=(grid[0].min(), grid[0].max()), ylim=(grid[1].min(), grid[1].max()))
-    labels = [*(literal(session.dimensions[each]) for each in shown), "P(A)"]
+    labels = [
+        *(literal(session.dimensions[each]) for each in shown),
+        "P(A)" if len(codes) == 2 else "Chance",
+    ]
     axes.set(xlabel=labels[0], ylabel=labels[1])
 
 
-def _shown_dimensions(strategy: Strategy, parameters: np.ndarray, dimensions: int) -> list[int]:
-    if isinstance(strategy, Conjunction):
-        return strategy.used(parameters).tolist()
-    if isinstance(strategy, OneDimensional | Disjunction) and strategy.dimension > 1:
-        return [0, strategy.dimension]
-    return [0, 1][:dimensions]
+def _shown_dimensions(strategy: Strategy, parameters: np.ndarray, scale: Scale) -> list[int]:
+    needed = dict.fromkeys([*strategy.drawn_on(parameters, scale), *range(len(scale.names))])
+    return sorted(map(int, list(needed)[:2]))
 
 
 def space_legend(axes: "Axes", panels: Sequence[Panel]) -> list[Any]:

@@ -1,4 +1,4 @@
-"""What readers should know about the sessions: reversed keys, and people saved twice."""
+"""What readers should know about the sessions: reversed keys, people saved twice, and so on."""
 
 import numpy as np
 from scipy.special import bdtr
@@ -9,14 +9,28 @@ from bayes_judgment.data import listing
 from bayes_judgment.data.copies import copy_notes
 
 _UNLIKELY = 1e-3
-_REVERSED_ACCURACY = 0.2
+_REVERSED_ACCURACY = 0.4  # as a share of chance
 _FEWEST_COPIED = 20
 _MOST_COMPARED = 1000
 
 
 def session_notes(sessions: list[Session]) -> list[str]:
     """Every remark that the sessions call for."""
-    return _reversal_notes(sessions) + _copy_notes(sessions)
+    return _reversal_notes(sessions) + _copy_notes(sessions) + _constant_notes(sessions)
+
+
+def _constant_notes(sessions: list[Session]) -> list[str]:
+    blocks = [
+        block.name
+        for session in sessions
+        for block in session.blocks
+        if not np.ptp(session.stimuli[block.trials], axis=0).all()
+    ]
+    note = (
+        f"A dimension is constant in {len(blocks)} of the participants' blocks "
+        f"({listing(dict.fromkeys(blocks))}). Strategies that need it are left out there."
+    )
+    return [note] if blocks else []
 
 
 def _reversal_notes(sessions: list[Session]) -> list[str]:
@@ -34,14 +48,16 @@ def _reversal_notes(sessions: list[Session]) -> list[str]:
 def _is_reversed(session: Session, trials_in_study: int) -> bool:
     if session.categories is None:
         return False
+    chance = 1 / session.response_count
     scored = session.answered & (session.categories != MISSING)
     right = scored & (session.responses == session.categories)
     for trials in [np.flatnonzero(scored), *(block.trials for block in session.blocks)]:
         hits, count = right[trials].sum(), scored[trials].sum()
-        if hits < count / 3 and bdtr(hits, count, 0.5) < _UNLIKELY:
+        if hits < 2 / 3 * chance * count and bdtr(hits, count, chance) < _UNLIKELY:
             return True
     # The evidence for reversed keys against guessing, in the stretch where it is strongest.
-    steps = np.log(2 * np.where(right[scored], _REVERSED_ACCURACY, 1 - _REVERSED_ACCURACY))
+    on_error = (1 - _REVERSED_ACCURACY * chance) / (1 - chance)
+    steps = np.log(np.where(right[scored], _REVERSED_ACCURACY, on_error))
     so_far = np.concatenate([[0], np.cumsum(steps)])
     return bool(
         (so_far - np.minimum.accumulate(so_far)).max() > np.log(trials_in_study / _UNLIKELY)

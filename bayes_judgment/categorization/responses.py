@@ -1,4 +1,4 @@
-"""Response keys and category labels, coded as A, B or missing."""
+"""Response keys and category labels, coded as A, B and so on, or as missing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,17 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.categorization.keys import MISSING, A, B, KeyMap
+from bayes_judgment.categorization.keys import LETTERS, MISSING, KeyMap, codes_for
 from bayes_judgment.data import DataError, Table, Trials, listing, natural_key
 
 MOST_STRAY = 0.1
 _STRETCH = 25  # trials in which to look for the two keys in use
 
 
+def keys_from_categories(table: Table, column: str, category: str, missing: Any) -> KeyMap | None:
+    """Three or more responses: the categories themselves, or as many other keys."""
+    keys = set(table.labels(column, allow_blank=True)[~table.is_missing(column, missing)])
+    names = sorted(_category_counts(table, category).index, key=natural_key)
+    if len(keys) <= 2 or not 2 < len(names) <= len(LETTERS):
+        return None
+    if sum(table.equals(column, [name]).any() for name in names) > max(len(names) / 2, 2):
+        return KeyMap.of(names)
+    return KeyMap.of(sorted(keys, key=natural_key)) if len(keys) == len(names) else None
+
+
 def code_responses(
     trials: Trials, column: str, key_map: KeyMap | None, missing: Any, dimensions: Sequence[str]
 ) -> tuple[np.ndarray, KeyMap, np.ndarray]:
-    """Each row's code, the keys of A and B, and which rows hold some other key."""
+    """Each row's code, the keys of the responses, and which rows hold some other key."""
     given = ~trials.table.is_missing(column, missing)
     keys = trials.table.labels(column, allow_blank=True)
     counts = pd.Series(keys[given]).value_counts()
@@ -27,13 +38,16 @@ def code_responses(
                 f"Name them, A first, as in labels={sorted(counts.index[:2], key=natural_key)}."
             )
             if counts.iloc[2] > MOST_STRAY * given.sum():
+                common = counts.index[counts > MOST_STRAY / 5 * given.sum()]
                 advice = (
-                    "If several keys mean the same, give each response a list of keys in `labels`. "
+                    f"The models take up to {len(LETTERS)}: name them, as in "
+                    f"labels={sorted(common[: len(LETTERS)], key=natural_key)}. If several keys "
+                    "mean the same, give each response a list of keys in `labels`. "
                     "If one means no response, list it in `missing`."
                 )
             raise DataError(
                 f"{_first_use(trials, column, given & (keys == counts.index[2]))}, one of "
-                f"{len(counts)} different responses: {_tally(counts)}. The models take two. "
+                f"{len(counts)} different responses: {_tally(counts)}. "
                 + (_advice_on_pairs(trials, keys, given, dimensions) or advice)
             )
         found = [*sorted(counts.index, key=natural_key), "(never given)", "(never given)"]
@@ -53,11 +67,11 @@ def code_responses(
         raise DataError(
             f"{_first_use(trials, column, stray & (keys == key))}, which is not one of the labels "
             f"{listing(key_map.every_key)} and makes up {counts[key] / given.sum():.0%} of the "
-            f"responses ({_tally(counts)}). The models take two responses. "
+            f"responses ({_tally(counts)}). "
             + (
-                _advice_on_pairs(trials, keys, given, dimensions)
-                or "If this key gives one of them, correct `labels`, where a response may have a "
-                "list of keys. If it means no response, list it in `missing`."
+                (len(key_map) == 2 and _advice_on_pairs(trials, keys, given, dimensions))
+                or "If this key gives a response, correct `labels`, where a response may also have "
+                "a list of keys. If it means no response, list it in `missing`."
             )
         )
     return codes, key_map, stray
@@ -96,24 +110,26 @@ def _advice_on_pairs(
 def code_categories(
     table: Table, column: str, responses: np.ndarray, keys: KeyMap, category_labels: Any
 ) -> tuple[np.ndarray, KeyMap]:
-    """Each row's correct response, ``MISSING`` if blank, and the labels of categories A and B."""
+    """Each row's correct response, ``MISSING`` if blank, and the labels of the categories."""
     given = ~table.is_missing(column)
     if category_labels is not None:
         labels = KeyMap.of(category_labels, setting="category_labels")
+        if len(labels) != len(keys):
+            raise DataError(f"`category_labels` needs {len(keys)} values, one for each response.")
     elif readings := _written_like_keys(table, column, keys, given):
         labels = max(readings, key=lambda each: (each.code(table, column) == responses).sum())
     else:
-        names = _category_names(table, column)
-        is_first = table.labels(column, allow_blank=True) == names[0]
-        lead = _lead(np.where(is_first, A, B)[given], responses[given])
-        if abs(lead) <= 4:
+        names = _category_names(table, column, len(keys))
+        order, lead = _best_pairing(KeyMap.of(names).code(table, column), responses, len(keys))
+        if lead <= 4:
             raise DataError(
                 f"Column {column!r} holds {listing(names)}, and the responses do not show which of "
                 f"them goes with the response {keys.names[0]!r}. If the keys were counterbalanced, "
                 "name the column that says who had which, or the participant column, in "
-                f"`labels_by`. Otherwise name that category first, as in category_labels={names}."
+                f"`labels_by`. Otherwise list them in the responses' order, as in "
+                f"category_labels={names}."
             )
-        labels = KeyMap.of(names if lead > 0 else names[::-1])
+        labels = KeyMap.of([names[place] for place in order])
     codes = labels.code(table, column)
     if (unknown := given & (codes == MISSING)).any():
         table.refuse(int(unknown.argmax()), column, "is not one of `category_labels`.")
@@ -130,17 +146,18 @@ def keys_by_accuracy(
     own, responses = keys.keys[None], keys.code(table, response)
     if category_labels is None:
         is_like_keys = _written_like_keys(table, category, keys, ~table.is_missing(category))
-        category_labels = own if is_like_keys else _category_names(table, category)
+        category_labels = own if is_like_keys else _category_names(table, category, len(keys))
     categories, _ = code_categories(table, category, responses, keys, category_labels)
-    scored = (responses != MISSING) & (categories != MISSING)
     levels = table.labels(by)
-    leads = {
-        str(level): _lead(categories[rows][scored[rows]], responses[rows][scored[rows]])
+    pairings = {
+        str(level): _best_pairing(responses[rows], categories[rows], len(keys))
         for level, rows in pd.Series(levels).groupby(levels).indices.items()
     }
-    ordered = sorted(leads, key=natural_key)
-    swapped = KeyMap({level: own[::-1] if leads[level] < -3 else own for level in ordered}, by)
-    return swapped, category_labels, [level for level in ordered if abs(leads[level]) <= 3]
+    ordered, swapped = sorted(pairings, key=natural_key), {}
+    for level in ordered:
+        order, lead = pairings[level]
+        swapped[level] = [own[place] for place in order] if lead > 3 else own
+    return KeyMap(swapped, by), category_labels, [x for x in ordered if pairings[x][1] <= 3]
 
 
 def _written_like_keys(table: Table, column: str, keys: KeyMap, given: np.ndarray) -> list[KeyMap]:
@@ -149,22 +166,41 @@ def _written_like_keys(table: Table, column: str, keys: KeyMap, given: np.ndarra
     return [each for each in readings if (each.code(table, column)[given] != MISSING).all()]
 
 
-def _category_names(table: Table, column: str) -> list[str]:
-    names = table.labels(column, allow_blank=True)[~table.is_missing(column)]
-    counts = pd.Series(names).value_counts()
-    if len(counts) > 2:
+def _category_counts(table: Table, column: str) -> pd.Series:
+    return pd.Series(
+        table.labels(column, allow_blank=True)[~table.is_missing(column)]
+    ).value_counts()
+
+
+def _category_names(table: Table, column: str, responses: int) -> list[str]:
+    counts = _category_counts(table, column)
+    if len(counts) > responses:
         raise DataError(
-            f"Column {column!r} holds {len(counts)} categories ({_tally(counts)}), and the models "
-            "take two. Select two with `keep`, or list those that mean the same together in "
-            "`category_labels`. If the others mark trials with no right answer, leave `category` "
-            "out."
+            f"Column {column!r} holds {len(counts)} categories ({_tally(counts)}), but there are "
+            f"{responses} responses. List every response in `labels`, select some categories with "
+            "`keep`, or list those that mean the same together in `category_labels`. If the others "
+            "mark trials with no right answer, leave `category` out."
         )
-    return [*sorted(counts.index, key=natural_key), "(never shown)"][:2]
+    absent = [f"(never shown{f' {number + 1}' * (number > 0)})" for number in range(responses)]
+    return [*sorted(counts.index, key=natural_key), *absent][:responses]
 
 
-def _lead(categories: np.ndarray, responses: np.ndarray) -> float:
-    """By how many standard errors the responses beat chance."""
-    return float(np.where(categories == responses, 1, -1).sum() / np.sqrt(max(len(responses), 1)))
+def _best_pairing(codes: np.ndarray, targets: np.ndarray, count: int) -> tuple[np.ndarray, float]:
+    """For each target, A first, the place of the code that goes with it.
+
+    Also by how many standard errors that beats the nearest rival, which swaps two of them.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    known, order = (codes != MISSING) & (targets != MISSING), codes_for(count)
+    met = np.zeros((count, count))
+    np.add.at(met, (targets[known], codes[known]), 1)
+    met = met[np.ix_(order, order)]
+    places = linear_sum_assignment(met, maximize=True)[1]
+    paired = met[:, places]
+    hits, misses = np.add.outer(*[np.diag(paired)] * 2), paired + paired.T
+    leads = (hits - misses) / np.sqrt((hits + misses).clip(1))
+    return places, float(leads[np.triu_indices(count, 1)].min())
 
 
 def _first_use(trials: Trials, column: str, rows: np.ndarray) -> str:

@@ -1,15 +1,16 @@
 """Each person's stimuli and responses in time order, cut into blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bayes_judgment.categorization.keys import MISSING, A
-from bayes_judgment.categorization.scale import Scale
+from bayes_judgment.categorization.scale import Exemplars, Scale
 from bayes_judgment.data import DataError, Trials
+from bayes_judgment.inference.columns import free_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +33,11 @@ class Session:
     participant: str
     dimensions: tuple[str, ...]
     stimuli: np.ndarray  # trials × dimensions, in the user's units
-    responses: np.ndarray  # 1 for A, 0 for B, -1 for none
+    responses: np.ndarray  # coded as `codes_for` says, and -1 for none
     categories: np.ndarray | None  # the correct responses, coded alike
     blocks: list[Block]
+    response_count: int = 2
+    relevant: np.ndarray | None = None  # each trial's relevant dimension, if that is known
 
     @property
     def answered(self) -> np.ndarray:
@@ -43,11 +46,27 @@ class Session:
 
     def scale(self, trials: np.ndarray | slice = slice(None), stretch: bool = True) -> Scale:
         """The scale that puts these trials' stimuli between 0 and 100."""
-        return Scale.spanning(self.stimuli[trials], self.dimensions, stretch)
+        stimuli = self.stimuli[trials]
+        scale = Scale.spanning(stimuli, self.dimensions, stretch)
+        if self.relevant is not None:
+            scale = replace(scale, relevant=int(self.relevant[trials].max()))
+        if self.categories is not None:
+            known = self.categories[trials] != MISSING
+            exemplars = Exemplars(stimuli[known], self.categories[trials][known])
+            scale = replace(scale, exemplars=exemplars)
+        return scale
 
-    def said_a(self, trials: np.ndarray) -> np.ndarray:
-        """Whether each of these trials got response A."""
-        return self.responses[trials] == A
+    def relevant_throughout(self) -> np.ndarray:
+        """Each trial's relevant dimension, or 0. A missed trial has that of the one before."""
+        if self.relevant is None:
+            return np.zeros(len(self.responses), int)
+        known = pd.Series(self.relevant).where(self.answered)
+        return known.ffill().bfill().to_numpy(int)
+
+    def choices(self, trials: np.ndarray) -> np.ndarray:
+        """The responses as `Strategy.fit` takes them: of two, True for A; of more, their codes."""
+        responses = self.responses[trials]
+        return responses == A if self.response_count == 2 else responses.astype(np.int64)
 
     def accuracy(self, trials: np.ndarray) -> dict[str, float]:
         """An ``accuracy`` column for these answered trials; nothing without categories."""
@@ -58,15 +77,18 @@ class Session:
         return {"accuracy": float(right.mean()) if len(right) else np.nan}
 
 
-def block_labels(trials: Trials, block: int | Sequence[str]) -> pd.DataFrame:
-    """Each row's block: from columns, or by counting off ``block`` trials at a time."""
-    if isinstance(block, int):
-        return pd.DataFrame({"block": trials.position // block + 1})
-    labels = pd.DataFrame({column: np.asarray(trials.table.factor(column)) for column in block})
-    for column in block:
+def block_labels(trials: Trials, columns: Sequence[str], size: int | None) -> pd.DataFrame:
+    """Each row's block: by these columns, and within them by counting off ``size`` trials."""
+    labels = pd.DataFrame({column: np.asarray(trials.table.factor(column)) for column in columns})
+    for column in columns:
         if all(text.isdecimal() and text == str(int(text)) for text in labels[column].unique()):
             labels[column] = pd.to_numeric(labels[column])
-    return labels
+    if size is None:
+        return labels
+    position = pd.Series(trials.position)
+    if columns:
+        position -= position.groupby([trials.person, *map(labels.get, columns)]).transform("min")
+    return labels.assign(**{free_name("block", columns): position // size + 1})
 
 
 def refuse_empty_blocks(
@@ -80,7 +102,7 @@ def refuse_empty_blocks(
         block = Block(blocks.iloc[row].to_dict(), np.empty(0))
         raise DataError(
             f"{_who(trials.ids[trials.person[row]], block, is_blocked)} is empty: none of its "
-            f"trials, which begin in {trials.table.where(row)}, has one of the two responses. "
+            f"trials, which begin in {trials.table.where(row)}, has one of the responses. "
             "Check `labels` and `missing`, or leave these trials out with `drop`."
         )
 
@@ -92,6 +114,8 @@ def build_sessions(
     categories: np.ndarray | None,
     blocks: pd.DataFrame,
     is_blocked: bool,
+    response_count: int,
+    relevant: np.ndarray | None,
 ) -> list[Session]:
     """Sessions from rows that all have a response."""
     stimuli = np.column_stack([trials.table.numbers(column) for column in dimensions])
@@ -107,6 +131,8 @@ def build_sessions(
             _in_place(responses[rows], places, length, MISSING),
             None if categories is None else _in_place(categories[rows], places, length, MISSING),
             [Block(labels[each], places[own_blocks == each]) for each in pd.unique(own_blocks)],
+            response_count,
+            None if relevant is None else _in_place(relevant[rows], places, length, MISSING),
         )
         _refuse_constant_dimensions(session, is_blocked)
         sessions.append(session)
@@ -120,16 +146,20 @@ def _in_place(values: np.ndarray, places: np.ndarray, length: int, gap: float) -
 
 
 def _refuse_constant_dimensions(session: Session, is_blocked: bool) -> None:
-    for block in session.blocks:
+    """A dimension may be constant in a block, if it varies in the session and another one does."""
+    whole = Block({}, np.flatnonzero(session.answered))
+    for block in [whole, *session.blocks]:
         stimuli = session.stimuli[block.trials]
-        for name, values in zip(session.dimensions, stimuli.T, strict=True):
-            if values.min() == values.max():
-                trials = f"all {len(values)} trials" if len(values) > 1 else "its only trial"
-                raise DataError(
-                    f"{_who(session.participant, block, is_blocked)} has a constant dimension: "
-                    f"{name!r} is {values[0]:g} on {trials} with a response, so no bound can be "
-                    "placed on it. Check `dimensions`, or leave these trials out with `drop`."
-                )
+        is_constant = np.ptp(stimuli, axis=0) == 0
+        if is_constant.any() if block is whole else is_constant.all():
+            place = int(is_constant.argmax())
+            trials = f"all {len(stimuli)} trials" if len(stimuli) > 1 else "its only trial"
+            raise DataError(
+                f"{_who(session.participant, block, is_blocked and block is not whole)} has a "
+                f"constant dimension: {session.dimensions[place]!r} is {stimuli[0, place]:g} on "
+                f"{trials} with a response, so no bound can be placed on it. Check `dimensions`, "
+                "or leave these trials out with `drop`."
+            )
 
 
 def _who(participant: str, block: Block, is_blocked: bool) -> str:

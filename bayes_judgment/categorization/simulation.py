@@ -1,20 +1,19 @@
 """Simulated category learners who follow a known sequence of strategies."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bayes_judgment.categorization.scale import CENTRE, SIGMA_FLOOR, Scale
-from bayes_judgment.categorization.strategies import Strategy, built_in
+from bayes_judgment.categorization.keys import LETTERS, codes_for
+from bayes_judgment.categorization.scale import CENTRE, SIGMA_FLOOR, Exemplars, Scale
+from bayes_judgment.categorization.strategies import RegionRule, Strategy, built_in, is_built_in
+from bayes_judgment.categorization.structures import Categories, CategoryStructure
 from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.data.settings import check_numbers
-
-# For each category structure, the direction from category B to category A.
-_TOWARDS_A = {"ii": (-(0.5**0.5), 0.5**0.5), "rb_x": (-1.0, 0.0), "rb_y": (0.0, 1.0)}
-_HALF_GAP, _VARIANCE_ACROSS, _VARIANCE_ALONG = 10.0, 10.0, 280.0
 
 # Noise-free bounds through the middle of the space, with A where category A mostly lies.
 _DEFAULTS: dict[str, tuple[float, ...]] = {
@@ -27,6 +26,8 @@ _DEFAULTS: dict[str, tuple[float, ...]] = {
     "disjunction_y": (38, 62, SIGMA_FLOOR, 1),
     "gqc": (300, 0, 0, -40, 0, -40),
 }
+_REMEMBERING = {"exemplar": (0.2, 2, 0.5), "prototype": (1, 0.5)}
+_TYPICAL_TRIALS = 840  # as many of each category, for any number of them
 _UNCHANGED = Scale(("x", "y"), np.zeros(2), np.ones(2))
 
 #: A number, or the ends of a range from which each person's value is drawn uniformly.
@@ -47,7 +48,7 @@ class Stage:
     first_trial: Varying = 1
     parameters: Mapping[str, Varying] = field(default_factory=dict)
     lapse: Varying | None = None
-    categories: str | None = None
+    categories: Categories | None = None
     towards: Mapping[str, Varying] = field(default_factory=dict)
     half_time: Varying = 50
 
@@ -68,20 +69,21 @@ def simulate_categorization(
     *,
     participants: int = 20,
     trials: int = 600,
-    categories: str = "ii",
+    categories: Categories = "ii",
     lapse: Varying | Mapping[str, Varying] = 0.0,
     missed: float = 0.0,
     random_seed: int | np.random.Generator | None = None,
 ) -> SimulatedSessions:
-    """Simulate people who sort two-dimensional stimuli into categories A and B.
+    """Simulate people who sort two-dimensional stimuli into categories A, B and so on.
 
     Args:
         stages: The sequence of strategies, or a mapping from conditions to sequences.
         participants: People in each condition.
         trials: Trials for each person.
         categories: "ii" (information integration, a diagonal bound), or "rb_x" or "rb_y"
-            (rule based, on that dimension).
-        lapse: The chance that a response is replaced by a coin flip; may differ by condition.
+            (rule based, on that dimension). For four categories, "quadrants" or "diamond" (with
+            diagonal bounds). For 3 to 8, a list of their (x, y) means; each has an SD of 10.
+        lapse: The chance that a response is replaced by a guess; may differ by condition.
         missed: The chance that a trial has no response.
         random_seed: The same seed gives the same data.
 
@@ -115,7 +117,7 @@ def simulate_categorization(
 def _session(
     stages: Sequence[Stage],
     trials: int,
-    categories: str,
+    categories: Categories,
     lapse: float,
     missed: float,
     rng: np.random.Generator,
@@ -123,18 +125,26 @@ def _session(
     firsts = [round(_draw(stage.first_trial, rng)) for stage in stages]
     if firsts[:1] != [1] or np.any(np.diff(firsts) <= 0):
         raise DataError(f"Stages must begin at trial 1 and then at later trials; got {firsts}.")
-    is_a = rng.permutation(trials) % 2 == 0
-    stimuli, p_a = np.empty((trials, 2)), np.empty(trials)
+    structures = [CategoryStructure.of(stage.categories or categories) for stage in stages]
+    if len(set(map(len, structures))) > 1:
+        raise DataError("Every stage needs the same number of categories.")
+    count, correct = len(structures[0]), structures[0].order(trials, rng)
+    stimuli, chances = np.empty((trials, 2)), np.empty((trials, count))
     truth = []
-    for stage, first, following in zip(stages, firsts, [*firsts[1:], trials + 1], strict=True):
+    ends = pairwise([*firsts, trials + 1])
+    for stage, structure, (first, following) in zip(stages, structures, ends, strict=True):
         if first > trials:  # the session ends before this person gets here
             break
         span = slice(first - 1, following - 1)
-        strategy, parameters = _strategy(stage, rng)
+        strategy, parameters = _strategy(stage, structure, rng)
         rate = lapse if stage.lapse is None else _draw(stage.lapse, rng)
         _check_chance("lapse", rate)
-        stimuli[span] = _stimuli(stage.categories or categories, is_a[span], rng)
-        p_a[span] = _chances_of_a(stage, strategy, np.append(parameters, rate), stimuli[span], rng)
+        stimuli[span] = view = structure.stimuli(correct[span], rng)
+        if strategy.needs_categories:
+            view = strategy.view(
+                view, replace(_UNCHANGED, exemplars=Exemplars(view, correct[span]))
+            )
+        chances[span] = _chances(stage, strategy, np.append(parameters, rate), view, rng)
         truth.append(
             {
                 "strategy": strategy.name,
@@ -145,23 +155,24 @@ def _session(
                 **strategy.values(parameters, _UNCHANGED),
             }
         )
-    response = np.where(rng.random(trials) < p_a, "A", "B").astype(object)
+    letters, codes = np.array(list(LETTERS[:count]), object), codes_for(count)
+    so_far = chances[:, codes[:-1]].cumsum(axis=1)
+    response = letters[(rng.random(trials)[:, None] >= so_far).sum(axis=1)]
     response[rng.random(trials) < missed] = None
     session = {"trial": np.arange(1, trials + 1), "x": stimuli[:, 0], "y": stimuli[:, 1]}
-    return session | {"category": np.where(is_a, "A", "B"), "response": response}, truth
+    return session | {"category": letters[np.argsort(codes)][correct], "response": response}, truth
 
 
-def _chances_of_a(
+def _chances(
     stage: Stage,
     strategy: Strategy,
     initial: np.ndarray,
     stimuli: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """On each trial of a stage that begins with these parameters and then this lapse rate."""
+    """(trial, code) in a stage that begins with these parameters and then this lapse rate."""
     if not stage.towards:
-        lapse = initial[-1]
-        return lapse / 2 + (1 - lapse) * strategy.probability(initial[None, :-1], stimuli)[0]
+        return _lapsing(strategy.chances(initial[None, :-1], stimuli)[0], initial[-1])
     names, final = [*strategy.parameters, "lapse"], initial.copy()
     check_names(stage.towards, names, f"parameter of {strategy.name}")
     for name, value in stage.towards.items():
@@ -171,27 +182,41 @@ def _chances_of_a(
         raise DataError(f"half_time is a number of trials above 0; got {half_time}.")
     rows = final + np.outer(0.5 ** (np.arange(len(stimuli)) / half_time), initial - final)
     pairs = zip(rows[:, None, :-1], stimuli[:, None], strict=True)
-    attentive = np.array([strategy.probability(*pair).item() for pair in pairs])
-    return rows[:, -1] / 2 + (1 - rows[:, -1]) * attentive
+    return _lapsing(np.array([strategy.chances(*pair)[0, 0] for pair in pairs]), rows[:, -1:])
 
 
-def _stimuli(categories: str, is_a: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    check_names([categories], _TOWARDS_A, "category structure")
-    x, y = _TOWARDS_A[categories]
-    across = rng.normal(np.where(is_a, _HALF_GAP, -_HALF_GAP), _VARIANCE_ACROSS**0.5)
-    along = rng.normal(0, _VARIANCE_ALONG**0.5, len(is_a))
-    return CENTRE + np.outer(across, (x, y)) + np.outer(along, (y, -x))
+def _lapsing(attentive: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
+    return lapse / attentive.shape[1] + (1 - lapse) * attentive
 
 
-def _strategy(stage: Stage, rng: np.random.Generator) -> tuple[Strategy, np.ndarray]:
+def _default_parameters(strategy: Strategy, structure: CategoryStructure) -> Sequence[float]:
+    """Of three or more categories, the noise-free bounds that suit them best."""
+    if strategy.needs_categories:
+        return _REMEMBERING[strategy.name]
+    if len(structure) == 2:
+        return _DEFAULTS.get(strategy.name, ())
+    rng = np.random.default_rng(0)
+    correct = structure.order(_TYPICAL_TRIALS, rng)
+    stimuli = structure.stimuli(correct, rng)
+    row = strategy.fit(stimuli, correct).parameters
+    if isinstance(strategy, RegionRule):
+        row = strategy.evenly_cut(row, stimuli)
+    return np.where([name == "sigma" for name in strategy.parameters], SIGMA_FLOOR, row).tolist()
+
+
+def _strategy(
+    stage: Stage, structure: CategoryStructure, rng: np.random.Generator
+) -> tuple[Strategy, np.ndarray]:
+    strategy = stage.strategy
+    if isinstance(strategy, str):
+        known = built_in(2, len(structure))
+        check_names([strategy], known, "strategy")
+        strategy = known[strategy]
     values: dict[str, Varying] = {}
-    if isinstance(stage.strategy, str):
-        known = built_in(2)
-        check_names([stage.strategy], known, "strategy")
-        strategy = known[stage.strategy]
-        values.update(zip(strategy.parameters, _DEFAULTS.get(strategy.name, ()), strict=True))
-    else:
-        strategy = stage.strategy
+    if is_built_in(strategy):
+        values.update(
+            zip(strategy.parameters, _default_parameters(strategy, structure), strict=True)
+        )
     values.update(stage.parameters)
     if set(values) != set(strategy.parameters):
         raise DataError(

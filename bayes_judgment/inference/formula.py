@@ -145,7 +145,7 @@ class Design:
             position = pd.Index(levels).get_indexer(units[name].astype(str))
             self.unit_cell = self.unit_cell * len(levels) + position
         self.matrix = self.encode(units)
-        self.cell_matrix = self.encode(self._cells_at({}))
+        self.cell_matrix = self.encode(self.cells_at({}))
         self._check_estimable()
 
     def _add_column(self, name: str, units: pd.DataFrame, is_covariate: bool) -> None:
@@ -201,7 +201,7 @@ class Design:
                 cause = f"it is confounded with {', '.join(map(repr, earlier))}"
             raise DataError(f"The term {term!r} of {self.text!r} cannot be estimated: {cause}.")
 
-    def _cells_at(self, deviations: dict[str, float]) -> pd.DataFrame:
+    def cells_at(self, deviations: dict[str, float]) -> pd.DataFrame:
         """The cells, with covariates at their means plus so many standard deviations."""
         cells = self.cells.copy()
         for name, (mean, deviation) in self.covariates.items():
@@ -224,7 +224,7 @@ class Design:
     @cached_property
     def grid(self) -> np.ndarray:
         """`cell_matrix`, then the cells again at half an SD either side of each covariate."""
-        return np.concatenate([self.encode(self._cells_at(shift)) for shift in self._shifts])
+        return np.concatenate([self.encode(self.cells_at(shift)) for shift in self._shifts])
 
     @cached_property
     def contrasts(self) -> list[Contrast]:

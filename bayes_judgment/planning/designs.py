@@ -8,7 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.categorization.keys import LETTERS
 from bayes_judgment.categorization.simulation import Stage, Varying, simulate_categorization
+from bayes_judgment.categorization.structures import Categories, CategoryStructure
 from bayes_judgment.data import DataError, Source, as_list, check_names, read_table
 from bayes_judgment.data.settings import (
     check_flags,
@@ -151,20 +153,16 @@ class IDBMDesign(PlannedDesign):
     Args:
         stages: The control condition's strategies, as `Stage` objects or their arguments. By
             default: guessing, 1DX from a trial between 60 and 140, and the GLC from one between
-            200 and 350.
+            200 and 350. With more than two categories, `partial_x` and `mdc` take their places.
         trials, categories, lapse, missed: As in `simulate_categorization`.
         settings: Further arguments of `IDBM`, such as `strategies`.
     """
 
     kind = "idbm"
     has_bayes_factor = False  # the fit's are about rates of switching, and not about an outcome
-    stages: Sequence[Any] = (
-        Stage("biased_guess"),
-        Stage("1dx", (60, 140)),
-        Stage("glc", (200, 350)),
-    )
+    stages: Sequence[Any] = ()
     trials: int = 600
-    categories: str = "ii"
+    categories: Categories = "ii"
     lapse: Varying | Mapping[str, Varying] = 0.2
     missed: float = 0.0
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -175,9 +173,16 @@ class IDBMDesign(PlannedDesign):
             if not isinstance(stage, Stage):
                 check_keys(stage, Stage, "a stage")
         stages = [each if isinstance(each, Stage) else Stage(**each) for each in self.stages]
+        if not stages:
+            rule, last = ("1dx", "glc") if len(self._labels) == 2 else ("partial_x", "mdc")
+            stages = [Stage("biased_guess"), Stage(rule, (60, 140)), Stage(last, (200, 350))]
         object.__setattr__(self, "stages", stages)
         if len(stages) < 2 or _strategy(stages[-1]) == _strategy(stages[-2]):
             raise DataError("The last of the `stages` must be a switch to another strategy.")
+
+    @property
+    def _labels(self) -> list[str]:
+        return list(LETTERS[: len(CategoryStructure.of(self.categories))])
 
     @property
     def target(self) -> str:
@@ -208,7 +213,7 @@ class IDBMDesign(PlannedDesign):
             random_seed=rng,
         )
         columns = {name: name for name in ("participant", "trial", "response", "category")}
-        settings = {"dimensions": ["x", "y"], "labels": ["A", "B"], "switching": "condition"}
+        settings = {"dimensions": ["x", "y"], "labels": self._labels, "switching": "condition"}
         model = model_class(self.kind)(data, **columns | settings | dict(self.settings))
         ends = truth.drop_duplicates("participant", keep="last")
         known = {self.target: ends["first_trial"], "switches": len(earlier)}

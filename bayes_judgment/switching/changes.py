@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from bayes_judgment.categorization.phases import Phases
 from bayes_judgment.data import DataError, Trials, as_list
 
 #: Each needs bins of its own, and time grows with the square of the bins.
@@ -13,6 +14,15 @@ MOST_CHANGES = 100
 
 def change_columns(changes: Any) -> list[str]:
     return [each for each in as_list(changes) if isinstance(each, str)]
+
+
+def check_phases_last(phases: Phases) -> None:
+    """A strategy is followed through time, so a phase must be a run of trials."""
+    if (most := max(np.count_nonzero(np.diff(own)) for own in phases.of_trials)) > MOST_CHANGES:
+        raise DataError(
+            f"{', '.join(phases.levels)} changes {most} times in one session, and the limit is "
+            f"{MOST_CHANGES}. For a column that varies by trial, use DBM with it in `by`."
+        )
 
 
 def known_changes(changes: Any, trials: Trials) -> tuple[np.ndarray, ...]:

@@ -1,7 +1,6 @@
 """Iterative decision bound modeling (iDBM): each person's strategies, and when they changed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,14 +8,13 @@ from bayes_judgment.categorization.bayes.priors import STRATEGY_SLOTS
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.strategies import Strategy, default_strategies
 from bayes_judgment.categorization.strategies.choice import StrategyChoice
-from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import Columns, Reading, Selection, Source
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
 from bayes_judgment.results.fit import Fit
 from bayes_judgment.runtime.garbage import collection_paused
 from bayes_judgment.switching.bayes.priors import SWITCHING_SLOTS
-from bayes_judgment.switching.changes import change_columns, known_changes
+from bayes_judgment.switching.changes import change_columns, check_phases_last, known_changes
 from bayes_judgment.switching.classical.search import SearchSettings
 
 if TYPE_CHECKING:
@@ -34,17 +32,22 @@ class IDBM(CategorizationModel):
         participant: The column, or columns, of participant ids.
         dimensions: The columns of stimulus values. The first is x and the second y.
         response: The column of responses.
-        switching: A formula of what differs between people, such as ``"condition"``.
+        switching: A formula, such as ``"condition"`` or ``"condition * phase"``. With a column that
+            changes within people, the outcomes are given for each of its levels.
         changes: Known events after which :meth:`fit` lets people switch at rates of their own:
             the first trials of each, counted from 1, or a column whose value changes there.
         trial: The column, or columns, that order the trials. By default the row order does.
         levels: The order of a column's values, such as ``{"phase": ["train", "test"]}``.
-        labels: The two responses, A first, each as a key or a list of keys. Other keys then
+        labels: The 2 to 8 responses, A first, each as a key or a list of keys. Other keys then
             count as missed trials. With ``labels_by``, it may map each level to its own.
         labels_by: The column, such as the participant's, whose levels have their own keys.
         category: The column of correct answers, which adds accuracy to the results.
-        category_labels: The two categories, A first. Needed only where they are written
+        category_labels: The categories, A first. Needed only where they are written
             differently from the responses and accuracy is near chance.
+        relevant: The dimension that decides the categories, or one for each level of
+            ``relevant_by``. Rules are then named ``1d_relevant`` and ``1d_irrelevant``.
+        relevant_by: The column whose levels have their own relevant dimension. Without
+            ``relevant``, it holds that dimension's name, or else ``category`` shows it.
         strategies: Names of built-in strategies, and any of your own. By default biased
             guessing, a rule on each dimension and the GLC; :meth:`fit` adds the conjunction.
         keep: Rows to use, as ``{column: value}``.
@@ -59,6 +62,7 @@ class IDBM(CategorizationModel):
 
     kind = "idbm"
     title = "iDBM"
+    _PEOPLE_TO_RECOVER = 10
 
     @freezes_arguments(own_objects=["strategies"])
     def __init__(
@@ -76,6 +80,8 @@ class IDBM(CategorizationModel):
         labels_by: str | None = None,
         category: str | None = None,
         category_labels: Sequence[Any] | None = None,
+        relevant: str | Mapping[Any, str] | None = None,
+        relevant_by: str | None = None,
         strategies: StrategyChoice | None = None,
         keep: Selection | None = None,
         drop: Selection | None = None,
@@ -88,9 +94,8 @@ class IDBM(CategorizationModel):
     ) -> None:
         self._prepare(switching, further_columns=change_columns(changes))
         self._changes = known_changes(changes, self.trials)
-
-    def study_for(self, method: str) -> CategorizationStudy:
-        return replace(super().study_for(method), changes=self._changes)
+        if self.phases:
+            check_phases_last(self.phases)
 
     def fit(self, *, random_seed: int | None = None, **options: Any) -> "BayesIDBMFit":
         """The hierarchical model, which sums over every number and position of switches.
@@ -145,17 +150,11 @@ class IDBM(CategorizationModel):
 
         return unfitted_model(self.study_for("bayes"))
 
-    def _advice_if_within(self, column: str) -> str:
-        level = self.trials.table.text(column)[0]
-        return (
-            f"`switching` is for what differs between people, so take {column!r} out of it. Then "
-            f"fit whole sessions, or one level at a time, as in keep={ {column: level} }. To "
-            f"compare the levels' strategies, use DBM with block={column!r}."
-        )
-
     def _default_strategies(self, method: str) -> list[Strategy]:
-        dimensions = len(self.dimensions)
-        return default_strategies(dimensions, fair_guess=False, conjunction=method == "bayes")
+        is_papers = method == "mle" and len(self.labels) == 2
+        return default_strategies(
+            self.known_strategies, len(self.dimensions), fair_guess=False, conjunction=not is_papers
+        )
 
     def priors_in_use(self) -> Priors:
         return Priors(SWITCHING_SLOTS | STRATEGY_SLOTS, self.priors)

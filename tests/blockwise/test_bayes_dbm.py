@@ -1,3 +1,4 @@
+from itertools import product
 from pathlib import Path
 
 import arviz as az
@@ -6,16 +7,16 @@ import pandas as pd
 import pymc as pm
 import pytest
 from scipy.linalg import helmert
-from scipy.special import log_softmax, logsumexp
+from scipy.special import expit, logsumexp, softmax
 
 import bayes_judgment as bj
+from bayes_judgment.blockwise.bayes.chain import sum_over_sequences
 from bayes_judgment.blockwise.bayes.model import generative_model, sampled_model
 from bayes_judgment.categorization.bayes.bound_draws import Bound
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies import Linear
 from tests.categorization.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
-
-COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
+from tests.categorization.helpers import COLUMNS, simulated
 
 
 @pytest.fixture(scope="module")
@@ -38,23 +39,70 @@ def fit(model):
     return model.fit(random_seed=1, progressbar=False, cores=1)
 
 
-def test_the_likelihood_is_a_mixture_over_strategies(model):
+@pytest.mark.parametrize("by", ["condition", "condition * part"])
+def test_the_likelihood_equals_enumeration_of_each_person_s_strategies(by):
+    data = simulated(dict.fromkeys("ab", [bj.Stage("1dx")]), 2, 30)
+    # One person does the parts in the opposite order, and another stops early.
+    part = (data["trial"] - 1) // 10
+    data["part"] = part.where(data["participant"] != "p2", 2 - part)
+    data = data.query("participant != 'p3' or part < 2")
+    model = bj.DBM(data, block="part", by=by, strategies=["guess", "1dx", "glc"], **COLUMNS)
     rng, study = np.random.default_rng(0), model.study_for("bayes")
-    evidence = rng.normal(-900, 3, (32, 3))
-    point = {"log_frequency": rng.normal(size=(2, 2)), "effect": rng.normal(size=(2, 2, 1))}
-    expected = np.zeros(16)
-    for (person, block), own in zip(np.ndindex(16, 2), evidence, strict=True):
-        row = model.design.matrix[person, 1:]
-        contrasts = point["log_frequency"][block] + point["effect"][block] @ row
-        expected[person] += logsumexp(log_softmax(contrasts @ helmert(3)) + own)
-    for built in (sampled_model(study, evidence), generative_model(study, lambda: evidence)):
+    evidence = rng.normal(-900, 2, (11, 3))
+    builds = sampled_model(study, evidence), generative_model(study, lambda: evidence)
+    point = {name: rng.normal(size=np.shape(x)) for name, x in builds[0].initial_point().items()}
+
+    expected = []
+    for person, row in enumerate(model.design.matrix[:, 1]):
+        units = [unit for unit, (who, _) in enumerate(study.unit_places) if who == person]
+        parts, frequencies = [study.unit_places[unit][1] for unit in units], []
+        for part in parts:
+            if model.phases:
+                cell = model.phases.design.cell_matrix[3 * (person // 2) + part, 1:]
+                contrasts = point["log_frequency"] + point["effect"] @ cell
+            else:
+                contrasts = point["log_frequency"][part] + point["effect"][part, :, 0] * row
+            frequencies.append(softmax(contrasts @ helmert(3)))
+        log_odds = point["persistence_log_odds"] + point["persistence_effect"][0] * row
+        persistence, terms = expit(log_odds + point["persistence_by_block"][parts]), []
+        for used in product(range(3), repeat=len(units)):
+            chance = frequencies[0][used[0]]
+            for step in range(1, len(units)):
+                before, after = frequencies[step - 1 : step + 1]
+                least = (
+                    before + after - np.sqrt((before - after) ** 2 + 0.04**2 * before * after)
+                ) / 2
+                keep = persistence[step] * least
+                joint = np.diag(keep) + np.outer(before - keep, after - keep) / (1 - keep.sum())
+                np.testing.assert_allclose(joint.sum(axis=0), after)
+                chance *= joint[used[step - 1], used[step]] / before[used[step - 1]]
+            terms.append(np.log(chance) + evidence[units, used].sum())
+        expected.append(logsumexp(terms))
+    for built in builds:
         found = built.compile_logp([built["session"]], sum=False, mode="FAST_COMPILE")(point)
         np.testing.assert_allclose(found[0], expected)
 
 
+def test_the_sum_over_sequences_has_the_right_gradient():
+    rng = np.random.default_rng(0)
+    transition, evidence = rng.dirichlet(np.ones(3), (2, 4, 3)), rng.random((2, 4, 3))
+    step = 1e-6 * rng.normal(size=transition.shape)
+    values, slopes = sum_over_sequences(transition, evidence)
+    change = sum_over_sequences(transition + step, evidence)[0] - values
+    np.testing.assert_allclose(change, (slopes * step).sum(axis=(1, 2, 3)), rtol=1e-3)
+
+
+def test_transitions_follow_the_people(fit):
+    table = fit.transitions(1, 2).query("before == 'guess'").set_index(["condition", "after"])
+    assert table.loc[[("rule", "1dx"), ("slope", "glc")], "mean"].min() > 0.8
+    assert table.loc[("rule", "glc"), "high"] == pytest.approx(0.27, abs=0.12)
+    to_glc = fit.transition_effects().query("before == 'guess' and after == 'glc'")
+    assert to_glc["low"].item() > 0.4
+
+
 def test_pymc_and_arviz_work_on_a_loaded_fit(fit, tmp_path):
     loaded = bj.load(fit.save(tmp_path / "fit.nc"))
-    check_pymc_tools(loaded, "strategy_probability")
+    check_pymc_tools(loaded, "transition")
     few = some_draws(fit.idata)
     stored = few["log_likelihood"]["session"]
     np.testing.assert_allclose(log_likelihood(loaded.pymc_model, few), stored)

@@ -5,10 +5,9 @@ from scipy.special import ndtr
 from scipy.stats import binomtest, fisher_exact
 
 import bayes_judgment as bj
-from bayes_judgment.categorization.strategies import built_in
-from tests.categorization.helpers import COLUMNS, Ring, one_person, simulated
+from tests.categorization.helpers import COLUMNS, Ring, bound_strategies, one_person, simulated
 
-EVERY = list(built_in(2))
+EVERY = list(bound_strategies())
 
 
 @pytest.fixture(scope="module")

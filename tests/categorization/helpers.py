@@ -5,8 +5,15 @@ import pandas as pd
 from scipy.special import expit
 
 import bayes_judgment as bj
+from bayes_judgment.categorization.strategies import built_in
 
 COLUMNS = {"participant": "participant", "dimensions": ["x", "y"], "response": "response"}
+
+
+def bound_strategies(dimensions=2, responses=2):
+    """The built-in strategies that need no categories, by name."""
+    known = built_in(dimensions, responses)
+    return {name: each for name, each in known.items() if not each.needs_categories}
 
 
 def simulated(stages, participants=1, trials=100, seed=0, **options):

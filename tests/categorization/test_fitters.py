@@ -7,10 +7,9 @@ from scipy.stats import norm
 from bayes_judgment.categorization.fitters.losses import BAND, CORNER, LINEAR, evaluate
 from bayes_judgment.categorization.fitters.normal import log_cdf
 from bayes_judgment.categorization.scale import SIGMA_FLOOR, Scale
-from bayes_judgment.categorization.strategies import built_in
-from tests.categorization.helpers import simulated
+from tests.categorization.helpers import bound_strategies, simulated
 
-STRATEGIES = built_in(2)
+STRATEGIES = bound_strategies()
 
 
 def block(name, seed, lapse=0.15, trials=80):

@@ -243,7 +243,7 @@ def test_one_person_in_many_with_other_keys_gets_the_same_advice():
         ({"labels": {1: ["f", "j"], 2: ["j", "f"]}}, "name that column in `labels_by`"),
         ({"labels": {1: ["f", "j"]}, "labels_by": "version"}, "'2' has no keys"),
         ({"labels_by": "version"}, "needs the correct answers"),
-        ({"labels": [["f", "j"], "j"]}, "two different values"),
+        ({"labels": [["f", "j"], "j"]}, "2 to 8 different values"),
     ],
 )
 def test_keys_that_cannot_be_used(settings, message):
@@ -251,13 +251,10 @@ def test_keys_that_cannot_be_used(settings, message):
 
 
 @pytest.mark.parametrize("trial", [None, "trial"])
-def test_a_factor_within_people_is_not_told_to_split_them(trial):
-    message = refusal(partial(idbm, DATA, trial=trial), switching="phase")
-    assert ("participant=" in message) == (trial is None)
-    assert len(idbm(DATA, **advised(message, "keep")).sessions) == 4
-    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).study_for("mle").units) == 8
-    message = refusal(partial(bj.DBM, DATA, **COLUMNS, trial=trial), by="phase")
-    assert len(bj.DBM(DATA, **COLUMNS, **advised(message, "block")).study_for("mle").units) == 8
+def test_a_factor_within_people_may_be_reused_ids_only_if_no_trial_number_says_otherwise(trial):
+    model = idbm(DATA, trial=trial, switching="phase")
+    assert list(model.phases.levels) == ["phase"]
+    assert ("participant=" in " ".join(model.data_notes())) == (trial is None)
 
 
 def test_a_missing_condition_is_no_group():

@@ -98,7 +98,7 @@ def test_both_scores_have_their_stated_mean_and_variance_for_a_true_guesser():
     session = bj.DBM(data, **COLUMNS, category="category").sessions[0]
     spans = [whole(replace(session, responses=1 * (rng.random(120) < 0.7))) for _ in range(500)]
     for scores in (
-        [shared_error(span, np.full(120, 0.7)) for span in spans],
+        [shared_error(span, np.tile([0.3, 0.7], (120, 1))) for span in spans],
         [correct_guesses(span)[0] for span in spans],
     ):
         z = [score.total / score.variance**0.5 for score in scores]

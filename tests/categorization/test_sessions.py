@@ -24,7 +24,7 @@ def changed(data, column, value, trials):
         ("response", "q", range(20), {"labels": ["A", "B"]}, "'p2' responded 'q'.*`missing`"),
         ("trial", 4, [5], {"trial": "trial"}, "'p2' has trial 4 twice"),
         ("y", 7, range(61), {}, "'p2': the session has a constant dimension: 'y' is 7"),
-        ("y", 7, range(31), {"block": "part"}, "'p2': part early has a constant dimension"),
+        ("y", 7, range(31), {"block": "part", "strategies": ["1dy"]}, "'p2': none of `strategies`"),
         ("response", None, range(31, 61), {"block": 30}, "'p2': block 2 is empty"),
         ("response", None, range(61), {}, "'p2': the session is empty"),
         ("x", np.nan, [5], {}, "column 'x'.*must be a number"),
@@ -50,12 +50,11 @@ def ring_with(**changes):
         ({"strategies": [len]}, "subclass of Strategy"),
         ({"dimensions": "x", "strategies": ["1dy"]}, "1-dimensional"),
         ({"dimensions": ["x", "x"]}, "different columns"),
-        ({"labels": ["A"]}, "two different values"),
-        ({"labels": ["A", "a"]}, "two different values"),
+        ({"labels": ["A"]}, "2 to 8 different values"),
+        ({"labels": ["A", "a"]}, "2 to 8 different values"),
         ({"block": 0}, "number of trials"),
-        ({"block": "part", "by": "part"}, "both in `block` and in `by`"),
         ({"covariates": ["x"]}, "does not use"),
-        (ring_with(name="glc"), "another `name`"),
+        ({"strategies": ["glc", *ring_with(name="glc")["strategies"]]}, "each strategy once"),
         (ring_with(system="rules"), "Did you mean 'rule'"),
         (ring_with(parameters={"a": (0, np.inf), "b": (0, 1)}), "finite range"),
         (ring_with(probability=lambda self, rows, stimuli: stimuli[:, 0]), "rows × trials"),
@@ -103,8 +102,8 @@ def test_categories_written_unlike_the_responses(data):
 
 
 @pytest.mark.parametrize("labels", [None, ["A", "B"]])
-def test_four_categories_are_refused(real_data, labels):
-    with pytest.raises(bj.DataError, match="The models take two"):
+def test_four_responses_need_four_labels(real_data, labels):
+    with pytest.raises(bj.DataError, match="labels"):
         bj.IDBM(
             real_data / "lab-files/four-categories.csv",
             **COLUMNS | {"participant": "subject", "response": "resp"},

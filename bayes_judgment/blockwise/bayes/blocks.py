@@ -36,10 +36,11 @@ def integrate_blocks(
         (person, block), rng = study.units[index], generators[index]
         evidence = Evidence(Observer.of(study, person, block.trials), rng, density)
         table, log_mass, error = evidence.integrate_whole()
+        can_show = [each.fits_in(evidence.observer.scale) for each in study.strategies]
         shares = [np.exp(part - part.max()) for part in np.split(log_mass, table.offsets[1:-1])]
         weighted = list(zip(evidence.nodes, shares, strict=True))
         return BlockEvidence(
-            by_strategy(log_mass, table.offsets),
+            np.where(can_show, by_strategy(log_mass, table.offsets), -np.inf),
             error,
             Responder.from_prior(evidence),
             Responder(evidence.observer, [even_draws(own.rows, share) for own, share in weighted]),

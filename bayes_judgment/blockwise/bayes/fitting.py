@@ -1,32 +1,36 @@
 """`DBM.fit`: each block's evidence, then the strategies' frequencies."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pymc as pm
 import xarray as xr
-from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
 from bayes_judgment.blockwise.bayes.blocks import BlockEvidence, integrate_blocks
+from bayes_judgment.blockwise.bayes.chain import (
+    draw_sequences,
+    pair_probabilities,
+    scaled_evidence,
+    steps_of_units,
+)
 from bayes_judgment.blockwise.bayes.model import generative_model, sampled_model
 from bayes_judgment.categorization.bayes import predictive
 from bayes_judgment.categorization.bayes.bound_draws import KEPT_DRAWS, padded
 from bayes_judgment.categorization.bayes.evidence import checked_density, precision
-from bayes_judgment.categorization.bayes.nodes import choose
 from bayes_judgment.categorization.bayes.responder import joined_blocks
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes import graphs
-from bayes_judgment.inference.bayes.bayes_factors import bayes_factor, evidence_table
+from bayes_judgment.inference.bayes.bayes_factors import Tested, bayes_factor, evidence_table
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.sampling import Run, sample
 from bayes_judgment.results.posterior import PRIOR_DRAWS, predictive_draws
 
 _REPORTED = ("frequency", "frequency_effect")
-_DRAWS_AT_ONCE = 100
+_VALUES_AT_ONCE = 2_000_000
+_KEPT_SEQUENCES = 1000
 
 
 @threadpool_limits.wrap(1)
@@ -45,16 +49,15 @@ def fit_dbm(
         options,
         unchecked=[each.name for each in model.free_RVs],
     )
-    draws = len(run.posterior["draw"]) * options.chains
-    parts = _probabilities(study, model, run.values, log_evidence)
-    probability = sum(part.sum(axis=0) for part in parts) / draws
+    rng = options.generator("population")
+    probability, sequences = _strategies_used(study, model, run.values, log_evidence, rng)
 
     groups = {
         "observed_data": predictive.observed_data(study),
         "log_prior": graphs.labelled_draws(model, graphs.log_prior(model, run.values)),
     }
     if options.predictive:
-        outputs, width = {"session": model["session"]}, log_evidence.size
+        outputs, width = {"session": model["session"]}, log_evidence.size * len(study.strategies)
         sessions = graphs.evaluate(model, outputs, run.values, width=width)["session"]
         groups["log_likelihood"] = predictive.log_likelihood_group(study, sessions)
         groups |= _predictive_groups(study, model, units, run)
@@ -67,6 +70,7 @@ def fit_dbm(
         "checks": precision(run.diagnostics, [unit.error for unit in units]),
         "log_evidence": log_evidence,
         "probability": probability,
+        "sequence_draws": sequences[:: max(len(sequences) // _KEPT_SEQUENCES, 1)],
         "median_bounds": np.array(medians),
         "best_bounds": padded([unit.bounds[place] for unit, place in best]),
     }
@@ -86,15 +90,25 @@ def _check_strategies(study: CategorizationStudy) -> None:
         raise DataError("DBM.fit compares strategies, so `strategies` must name two or more.")
 
 
-def _probabilities(
-    study: CategorizationStudy, model: pm.Model, values: graphs.Values, log_evidence: np.ndarray
-) -> Iterator[np.ndarray]:
-    """(draw, unit, strategy) after seeing the evidence, a few draws at a time."""
-    batch = graphs.Batch([model[name] for name in values], [model["strategy_probability"]])
-    draws, places = list(graphs.pooled(values).values()), np.transpose(study.unit_places)
-    for start in range(0, len(draws[0]), _DRAWS_AT_ONCE):
-        [before] = batch(*(each[start : start + _DRAWS_AT_ONCE] for each in draws))
-        yield softmax(np.log(before[:, *places]) + log_evidence, axis=-1)
+def _strategies_used(
+    study: CategorizationStudy,
+    model: pm.Model,
+    values: graphs.Values,
+    log_evidence: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """After seeing the evidence: (unit, strategy) probabilities, and (draw, unit) strategies."""
+    batch = graphs.Batch([model[name] for name in values], [model["transition"]])
+    draws, units = list(graphs.pooled(values).values()), steps_of_units(study)
+    evidence = scaled_evidence(study, log_evidence)[0]
+    step = max(_VALUES_AT_ONCE // (evidence.size * len(study.strategies)), 1)
+    total, sequences = np.zeros(log_evidence.shape), []
+    for start in range(0, len(draws[0]), step):
+        [transition] = batch(*(each[start : start + step] for each in draws))
+        pairs = pair_probabilities(transition, evidence)
+        total += pairs.sum(axis=(0, 3))[units]
+        sequences.append(draw_sequences(pairs, rng)[:, *units].astype(np.int8))
+    return total / len(draws[0]), np.concatenate(sequences)
 
 
 def _predictive_groups(
@@ -106,12 +120,12 @@ def _predictive_groups(
     shown = np.arange(min(len(kept) * run.options.chains, PRIOR_DRAWS))
 
     def respond(values: graphs.Values, draws: np.ndarray, is_fitted: bool) -> xr.Dataset:
-        log_evidence = np.array([is_fitted * unit.log_evidence for unit in units])
+        log_evidence = np.where(is_fitted, [unit.log_evidence for unit in units], 0.0)
         values = {name: each[:, draws] for name, each in values.items()}
-        chances = np.concatenate([*_probabilities(study, model, values, log_evidence)])
+        sequences = _strategies_used(study, model, values, log_evidence, rng)[1]
         blocks = [
-            (unit.replica if is_fitted else unit.newcomer).keep_to(choose(own, rng), rng)
-            for unit, own in zip(units, chances.swapaxes(0, 1), strict=True)
+            (unit.replica if is_fitted else unit.newcomer).keep_to(own, rng)
+            for unit, own in zip(units, sequences.T, strict=True)
         ]
         return predictive.response_group(joined_blocks(study, blocks), draws)
 
@@ -124,10 +138,15 @@ def _predictive_groups(
 
 def _bayes_factors(study: CategorizationStudy, run: Run) -> pd.DataFrame:
     """For each block and term, against the same frequencies of every strategy."""
-    rows = np.eye(len(study.design.coefficients))[:, 1:]
+    if study.phases:
+        tests: dict[str, Tested] = {"frequency": "effect"}
+    else:
+        tests = {block.name: ("effect", place) for place, block in enumerate(study.blocks)}
+    design = study.whole_design
+    rows = np.eye(len(design.coefficients))[:, 1:]
     records = [
-        (block.name, "term", term, *bayes_factor(run, [("effect", place)], rows[coefficients]))
-        for place, block in enumerate(study.blocks)
-        for term, coefficients in study.design.terms.items()
+        (name, "term", term, *bayes_factor(run, [tested], rows[coefficients]))
+        for name, tested in tests.items()
+        for term, coefficients in design.terms.items()
     ]
     return evidence_table(records)

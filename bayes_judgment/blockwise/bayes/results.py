@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.blockwise.stages import block_stages
 from bayes_judgment.categorization import plots
 from bayes_judgment.categorization.bayes.base_fit import StrategyFit
-from bayes_judgment.categorization.bayes.bound_draws import Bound
+from bayes_judgment.categorization.bayes.bound_draws import KEPT_DRAWS, Bound
+from bayes_judgment.categorization.bayes.nodes import choose
 from bayes_judgment.categorization.bayes.plots import frequency_plot
+from bayes_judgment.categorization.transitions import TRANSITION_CAPTIONS, Stages
 from bayes_judgment.inference.columns import beside
 from bayes_judgment.results.posterior import (
     conditions_table,
@@ -34,6 +37,25 @@ class BayesDBMFit(StrategyFit):
     probability: np.ndarray  # likewise
     median_bounds: np.ndarray  # likewise, x parameters
     best_bounds: np.ndarray  # blocks of all people x draws x the best strategy's parameters
+    sequence_draws: np.ndarray | None = None  # draws x blocks of all people, if blocks were linked
+
+    def _find_stages(self) -> Stages | None:
+        used = self.sequence_draws
+        if used is None:
+            rng = np.random.default_rng(0)
+            used = np.array([choose(self.probability, rng) for _ in range(KEPT_DRAWS)])
+        return block_stages(self.study, used)
+
+    @cached_property
+    def _regressions(self) -> dict[str, dict[str, Any]]:
+        """Each block has one, by name, with its columns in a table. Phases share a single one."""
+        if self.study.phases:
+            return {"frequency": {}}
+        return {block.name: self._block_label(block) for block in self.study.blocks}
+
+    def _by_regression(self, name: str) -> np.ndarray:
+        """(draw, regression, strategy, cell or contrast)"""
+        return self.pooled(name)[:, None] if self.study.phases else self.pooled(name)
 
     def _generative_model(self) -> "pm.Model":
         from bayes_judgment.blockwise.bayes.model import generative_model
@@ -65,18 +87,21 @@ class BayesDBMFit(StrategyFit):
 
         `n` counts the cell's people who did the block. What no data speak to is missing.
         """
-        design, by_block = self.model.design, []
+        design, by_block = self._main_design, []
         for block, draws in enumerate(self._frequency.swapaxes(0, 1)):
-            n = np.bincount(design.unit_cell[self._present[block]], minlength=len(design.cells))
+            rows = np.array(self._present[block])
+            people = self.study.phases.person if self.study.phases else rows
+            cells = np.unique([people, design.unit_cell[rows]], axis=1)[1]
+            n = np.bincount(cells, minlength=len(design.cells))
             named = zip(self.names, draws.swapaxes(0, 1), strict=True)
             by_block.append([conditions_table(k, design, d, level).assign(n=n) for k, d in named])
         return self._stacked(by_block)
 
     def effects(self, level: float = 0.95) -> pd.DataFrame:
         """Differences between those frequencies. The Bayes factors are in `terms`."""
-        design, none, by_block = self.model.design, self.evidence[:0], []
-        shape = (1, len(self.study.blocks), len(self.names), 0)
-        draws = self.pooled("frequency_effect") if design.contrasts else np.empty(shape)
+        design, none, by_block = self._main_design, self.evidence[:0], []
+        shape = (1, len(self._regressions), len(self.names), 0)
+        draws = self._by_regression("frequency_effect") if design.contrasts else np.empty(shape)
         for block, own in enumerate(draws.swapaxes(0, 1)):
             known = self._estimable(block, design.grid)
             unknown = np.array([not known[c.weights != 0].all() for c in design.contrasts], bool)
@@ -88,11 +113,11 @@ class BayesDBMFit(StrategyFit):
 
     def terms(self) -> pd.DataFrame:
         """For each block, a Bayes factor against a term leaving every frequency as it is."""
-        return self._stacked([[self._terms_of(block)] for block in range(len(self.study.blocks))])
+        return self._stacked([[self._terms_of(place)] for place in range(len(self._regressions))])
 
     def _terms_of(self, block: int) -> pd.DataFrame:
-        design, table = self.model.design, terms_table(self.evidence)
-        table = table[table["parameter"] == self.study.blocks[block].name]
+        design, table = self._main_design, terms_table(self.evidence)
+        table = table[table["parameter"] == list(self._regressions)[block]]
         known = self._estimable(block, np.eye(len(design.coefficients)))
         tested = np.array([known[design.terms[term]].all() for term in table["term"]], bool)
         blanked = {name: table[name].where(tested) for name in ("bf10", "bf10_error")}
@@ -102,7 +127,9 @@ class BayesDBMFit(StrategyFit):
 
     @cached_property
     def _present(self) -> list[list[int]]:
-        """For each block, the people who did it."""
+        """For each regression, the rows of the design that have data."""
+        if self.study.phases:
+            return [list(range(len(self.study.phases.person)))]
         people: dict[str, list[int]] = {block.name: [] for block in self.study.blocks}
         for person, block in self.study.units:
             people[block.name].append(person)
@@ -110,22 +137,20 @@ class BayesDBMFit(StrategyFit):
 
     def _estimable(self, block: int, rows: np.ndarray) -> np.ndarray:
         """Which design rows the people who did a block tell about. The others have only a prior."""
-        seen = self.model.design.matrix[self._present[block]]
+        seen = self._main_design.matrix[self._present[block]]
         return np.isclose(rows @ np.linalg.pinv(seen) @ seen, rows).all(axis=1)
 
     @cached_property
     def _frequency(self) -> np.ndarray:
         """(draw, block, strategy, cell), NaN where it cannot be estimated."""
-        cells = self.model.design.cell_matrix
+        cells = self._main_design.cell_matrix
         known = np.array([self._estimable(block, cells) for block in range(len(self._present))])
-        return np.where(known[:, None], self.pooled("frequency"), np.nan)
+        return np.where(known[:, None], self._by_regression("frequency"), np.nan)
 
     def _stacked(self, by_block: list[list[pd.DataFrame]]) -> pd.DataFrame:
         parts = [
             pd.concat(tables).assign(**label)[[*label, *tables[0]]]
-            for label, tables in zip(
-                map(self._block_label, self.study.blocks), by_block, strict=True
-            )
+            for label, tables in zip(self._regressions.values(), by_block, strict=True)
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
 
@@ -153,6 +178,7 @@ class BayesDBMFit(StrategyFit):
             )
             for unit, (person, block) in enumerate(self.study.units)
             for place, strategy in enumerate(self.strategies)
+            if np.isfinite(self.log_evidence[unit, place])
         )
 
     def plot_strategies(self) -> "Figure":
@@ -166,8 +192,11 @@ class BayesDBMFit(StrategyFit):
 
     def plot_shares(self) -> "Figure":
         """Each strategy's frequency with its 95% interval, by block and condition."""
+        if phases := self.study.phases:
+            draws, axis = phases.unfolded(self._frequency[:, 0])
+            return frequency_plot(self.study.design, np.moveaxis(draws, -2, 1), self.names, *axis)
         return frequency_plot(
-            self.model.design, self._frequency, self.names, *self.study.block_axis
+            self.study.design, self._frequency, self.names, *self.study.block_axis
         )
 
     def plot_decision_space(self, participant: Any) -> "Figure":
@@ -184,10 +213,11 @@ class BayesDBMFit(StrategyFit):
         return plots.decision_spaces(panels)
 
     def answer(self) -> list[str]:
-        design, last = self.model.design, self.study.blocks[-1]
-        when = f" in {last.name}" if len(self.study.blocks) > 1 else ""
+        design, last = self._main_design, self.study.blocks[-1]
+        when = f" in {last.name}" if len(self._regressions) > 1 else ""
         sentences = []
-        for cell, label in enumerate(design.cell_labels):
+        for cell in self._cells_to_mention():
+            label = design.cell_labels[cell]
             table = summarise(self._frequency[:, -1, :, cell])
             if table["mean"].isna().any():
                 continue
@@ -198,24 +228,28 @@ class BayesDBMFit(StrategyFit):
                 f"{best['low']:.0%} to {best['high']:.0%})."
             )
         tests = self._terms_of(-1).dropna(subset="bf10")
-        return sentences + [
-            f"Effect of {row.term} on the frequencies{when}: "
-            f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
-            for row in tests.itertuples()
-        ]
+        return (
+            sentences
+            + [
+                f"Effect of {row.term} on the frequencies{when}: "
+                f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
+                for row in tests.itertuples()
+            ]
+            + self._transitions_in_words()
+        )
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
         tables = {"conditions": self.conditions()}
-        if self.model.design.terms:
+        if self._main_design.terms:
             tables |= {"effects": self.effects(), "terms": self.terms()}
         people = {"participants": self.participants(), "models": self.models()}
-        return tables | people | {"bounds": self.bounds()}
+        return tables | self._transition_tables() | people | {"bounds": self.bounds()}
 
     def captions(self) -> dict[str, str]:
-        return {
+        return TRANSITION_CAPTIONS | {
             "conditions": "The share of the population in each strategy, with a 95% interval.",
             "effects": "Differences between those shares.",
-            "terms": "Bayes factors for any change in a block's frequencies.",
+            "terms": "Bayes factors for any change in the frequencies.",
             "participants": "Each block's most probable strategy, and each one's probability.",
             "models": "Each strategy's evidence, probability and median bound.",
             "bounds": "The most probable strategy's parameters, with 95% intervals.",
@@ -230,10 +264,19 @@ class BayesDBMFit(StrategyFit):
 
     def methods(self) -> str:
         priors = self.model.priors_in_use()
+        link = (
+            "Blocks were linked: of the people who could keep their strategy from one block to the "
+            f"next, a share did so (log-odds {priors['persistence']}, with effects "
+            f"{priors['persistence_effect']} of the block and of between-person terms), and the "
+            "others chose afresh. "
+            if "persistence_log_odds" in self.idata["posterior"]
+            else ""
+        )
+        own = "All blocks shared the" if self.study.phases else "Each block had its own"
         return (
             "We fitted a hierarchical Bayesian version of decision bound modeling (Hélie et al., "
-            "2017), in which each participant uses one strategy in a block. Each block had its own "
-            f"log frequencies of the strategies ({priors['frequency']}), which followed the "
-            f"formula {self.model.design.text} (effects {priors['effect']}). "
+            "2017), in which each participant uses one strategy in a block. "
+            f"{own} log frequencies of the strategies ({priors['frequency']}), which followed the "
+            f"formula {self._main_design.text} (effects {priors['effect']}). {link}"
             f"{self._strategies_in_words(priors)} {self.sampler_in_words()}"
         )

@@ -29,11 +29,14 @@ def fit_blocks(
 
     def fit_block(unit: tuple[int, Block]) -> list[BestFit]:
         session, block = study.sessions[unit[0]], unit[1]
-        stimuli, said_a = session.stimuli[block.trials], session.said_a(block.trials)
-        return [
-            each.fit(each.view(stimuli, block_scale(session, block, each, rescale)), said_a, limit)
-            for each in study.strategies
-        ]
+        stimuli, choices, fits = session.stimuli[block.trials], session.choices(block.trials), []
+        for strategy in study.strategies:
+            scale = block_scale(session, block, strategy, rescale)
+            if strategy.fits_in(scale):
+                fits.append(strategy.fit(strategy.view(stimuli, scale), choices, limit))
+            else:
+                fits.append(BestFit(np.full(len(strategy.parameters), np.nan), np.inf))
+        return fits
 
     fits = in_threads(fit_block, study.units, "Fitting blocks", cores, progressbar)
     return {

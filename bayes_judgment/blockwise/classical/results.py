@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.blockwise.stages import block_stages
 from bayes_judgment.categorization import plots
 from bayes_judgment.categorization.classical.base_fit import (
     MADDOX_1993,
-    SHARE_METHODS,
     ClassicalFit,
     Outcome,
     tally,
@@ -21,12 +21,13 @@ from bayes_judgment.categorization.classical.comparison import (
     weights,
     with_bound,
 )
-from bayes_judgment.categorization.classical.shares import ShareTests
+from bayes_judgment.categorization.classical.shares import ShareTests, share_tests
 from bayes_judgment.categorization.fit import HELIE_2017
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.scale import SIGMA_FLOOR, Scale
 from bayes_judgment.categorization.sessions import Block, Session
 from bayes_judgment.categorization.strategies import Strategy
+from bayes_judgment.categorization.transitions import TRANSITION_CAPTIONS, Stages
 from bayes_judgment.data import check_names, listing
 from bayes_judgment.results.report.sections import Plot
 
@@ -48,7 +49,8 @@ class DBMFit(ClassicalFit):
     """Each strategy's best fit to each person's blocks, and the winners by BIC.
 
     In `conditions`, `effects` and `terms` the outcome is, block by block, the share of people
-    whom each strategy fits best.
+    whom each strategy fits best. With a within-person factor it is by cell of the formula, and a
+    person with several blocks in a cell counts by the share of them.
     """
 
     model: CategorizationModel
@@ -82,8 +84,9 @@ class DBMFit(ClassicalFit):
         rows = []
         for unit, (person, block) in enumerate(self.study.units):
             session = self.model.sessions[person]
-            accuracy, said_a = session.accuracy(block.trials), session.said_a(block.trials)
-            for place, strategy in enumerate(self.strategies):
+            accuracy, choices = session.accuracy(block.trials), session.choices(block.trials)
+            for place in np.flatnonzero(np.isfinite(self.nll[unit])).tolist():
+                strategy = self.strategies[place]
                 row = {
                     **self._people[person],
                     **self._block_label(block),
@@ -95,7 +98,7 @@ class DBMFit(ClassicalFit):
                     "best": place == best[unit],
                     **accuracy,
                 }
-                rows.append(with_bound(row, *self._bound(unit, place), said_a))
+                rows.append(with_bound(row, *self._bound(unit, place), choices))
         return pd.DataFrame(rows)
 
     def _bound(self, unit: int, place: int) -> tuple[Strategy, np.ndarray, Scale]:
@@ -111,7 +114,20 @@ class DBMFit(ClassicalFit):
         winners[*np.transpose(self.study.unit_places)] = first_lowest(self._bic)
         return winners
 
+    def _find_stages(self) -> Stages | None:
+        return block_stages(self.study, first_lowest(self._bic)[None])
+
     def _find_outcomes(self) -> list[Outcome]:
+        if phases := self.study.phases:
+            own = self._winners[phases.person]
+            inside = (own >= 0) & (self.study.block_phases == phases.phase[:, None])
+            shares = {
+                x: ((own == i) & inside).sum(1) / inside.sum(1) for i, x in enumerate(self.names)
+            }
+            return [
+                ({}, share_tests(phases.design, phases.units, share, name, phases.person))
+                for name, share in shares.items()
+            ]
         design, people = self.model.design, self.model.people
         return [
             (
@@ -132,6 +148,8 @@ class DBMFit(ClassicalFit):
         if name is not None:
             check_names([name], self.names, "strategy")
         place = int(first_lowest(self._bic[unit])) if name is None else self.names.index(name)
+        if np.isinf(self.nll[unit, place]):
+            place = int(first_lowest(self._bic[unit]))  # the title says which it is
         person, block = self.study.units[unit]
         session = self.model.sessions[person]
         title = f"{session.participant}, {block.name}\n{self.names[place]}"
@@ -156,13 +174,14 @@ class DBMFit(ClassicalFit):
             f"{when} best-fitting strategy{where} was {tally(self.names, winners)}."
             for where, inside in self._cells()
             if len(winners := last[inside & (last >= 0)])
-        ]
+        ] + self._transitions_in_words()
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
-        return self._group_tables | {"participants": self.participants(), "models": self.models()}
+        people = {"participants": self.participants(), "models": self.models()}
+        return self._group_tables | self._transition_tables() | people
 
     def captions(self) -> dict[str, str]:
-        return {
+        return TRANSITION_CAPTIONS | {
             "conditions": "The share of people whom each strategy fits best, with a 95% interval.",
             "effects": "Differences between those shares.",
             "participants": "The best model for each person and block, in the data's units.",
@@ -179,12 +198,12 @@ class DBMFit(ClassicalFit):
                 "Decision spaces",
                 lambda: plots.decision_spaces([self._panel(unit) for unit in shown]),
                 f"The last block of the first {len(shown)} of {len(last)} participants. A line "
-                "marks where the best model finds A and B equally likely.",
+                "marks where the best model's likeliest response changes.",
             ),
         ]
 
     def notes(self) -> list[str]:
-        notes, blocks = self.model.data_notes(), len(self.study.units)
+        notes, blocks = self.model.data_notes() + self._test_notes(), len(self.study.units)
         few = [person for person, block in self.study.units if len(block.trials) < _FEW_RESPONSES]
         if few:
             notes.append(
@@ -208,7 +227,7 @@ class DBMFit(ClassicalFit):
             f"Every assignment of responses to regions was tried. Stimuli were {space}, the noise "
             f"SD was at least {SIGMA_FLOOR / 100:.3%} of their range, and z scores were "
             f"{f'clipped at ±{z_limit:g}' if z_limit else 'not clipped'}. Trials with no response "
-            f"were left out. The model with the lowest BIC was selected. {SHARE_METHODS}"
+            f"were left out. The model with the lowest BIC was selected. {self._tests_in_words()}"
         )
 
     def references(self) -> list[str]:

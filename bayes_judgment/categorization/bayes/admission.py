@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE
-from bayes_judgment.categorization.strategies import OneDimensional, Strategy
+from bayes_judgment.categorization.scale import Scale
+from bayes_judgment.categorization.strategies import OneDimensional, OnOneDimension, Strategy
 from bayes_judgment.runtime.compiling import njit
 
 #: From a strategy, some stimuli and P(A) as (stimulus, bound), to a factor for each bound.
@@ -24,13 +25,15 @@ def dividing(strategy: Strategy, stimuli: np.ndarray, p_a: np.ndarray) -> np.nda
     return _smaller_side(p_a) >= SMALLEST_SIDE
 
 
-def distinct_among(strategies: Sequence[Strategy]) -> Admission:
+def distinct_among(strategies: Sequence[Strategy], scale: Scale) -> Admission:
     """Also discounts a bound that answers like one of the one-dimensional rules among these."""
-    dimensions = [each.dimension for each in strategies if isinstance(each, OneDimensional)]
+    dimensions = [each.axis(scale) for each in strategies if isinstance(each, OneDimensional)]
 
     def admit(strategy: Strategy, stimuli: np.ndarray, p_a: np.ndarray) -> np.ndarray:
         if isinstance(strategy, OneDimensional):
             return _smaller_side(p_a) >= SMALLEST_RULE_SIDE
+        if isinstance(strategy, OnOneDimension) and strategy.role:  # back to the user's order
+            stimuli = stimuli[:, np.argsort(scale.by_relevance)]
         unlike = np.ones(p_a.shape[1])
         for dimension in dimensions:
             unlike = np.minimum(unlike, share_unlike_rule(stimuli[:, dimension], p_a > 0.5))

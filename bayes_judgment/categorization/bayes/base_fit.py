@@ -11,15 +11,22 @@ from bayes_judgment.categorization.bayes.evidence import LARGEST_ERROR
 from bayes_judgment.categorization.bayes.plots import learning_curve
 from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
 from bayes_judgment.categorization.fit import HELIE_2017, CategorizationFit
-from bayes_judgment.categorization.strategies import built_in
+from bayes_judgment.categorization.strategies import is_built_in
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.priors import Priors
+from bayes_judgment.inference.formula import Design
 from bayes_judgment.results.posterior import BayesFit
 from bayes_judgment.results.report.sections import Plot
 
 if TYPE_CHECKING:
     import pymc as pm
     from matplotlib.figure import Figure
+
+_MOST_MENTIONED = 8
+_REMEMBERING = (
+    "For {}, distance was city-block, attention was uniform, and the other parameters were "
+    "log-uniform over their ranges. "
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -39,6 +46,18 @@ class StrategyFit(BayesFit, CategorizationFit):
 
     @abstractmethod
     def _generative_model(self) -> "pm.Model": ...
+
+    @property
+    def _main_design(self) -> Design:
+        return self.study.whole_design
+
+    def _cells_to_mention(self) -> list[int]:
+        """In the answer: all of them or, with many phases, those of the first and the last."""
+        design, phases = self._main_design, self.study.phases
+        if phases is None or len(design.cells) <= _MOST_MENTIONED:
+            return list(range(len(design.cells)))
+        is_outer = np.isin(phases.phase, [0, len(phases.levels) - 1])
+        return np.unique(design.unit_cell[is_outer]).tolist()
 
     @property
     def _has_replays(self) -> bool:
@@ -81,12 +100,19 @@ class StrategyFit(BayesFit, CategorizationFit):
         return [plot] if self._has_replays else []
 
     def _strategies_in_words(self, priors: Priors, exceptions: str = "") -> str:
-        own = [name for name in self.names if name not in built_in(len(self.model.dimensions))]
+        own = [each.name for each in self.strategies if not is_built_in(each)]
+        bounds = (
+            "Linear bounds had every direction alike in whitened stimulus space, and each bound "
+            f"had at least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
+            if self.study.response_count == 2
+            else "Every shape of a rule, and every assignment of responses to its regions, was "
+            "equally likely. The minimum-distance classifier had a bias for each response. "
+        )
+        remembering = [each.name for each in self.strategies if each.needs_categories]
         listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in STRATEGY_SLOTS)
         return (
-            f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. Linear "
-            "bounds had every direction alike in whitened stimulus space, and each bound had at "
-            f"least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
+            f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. {bounds}"
+            + (_REMEMBERING.format(" and ".join(remembering)) if remembering else "")
             + (exceptions and f"{exceptions} ")
             + (f"The parameters of {', '.join(own)} had their own priors. " if own else "")
             + "These parameters were integrated out by adaptive importance sampling (largest "

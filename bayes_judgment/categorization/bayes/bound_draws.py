@@ -6,21 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayes_judgment.categorization.bayes.catalogue import family_class
+from bayes_judgment.categorization.bayes.families import BoundFamily, GuessFamily
 from bayes_judgment.categorization.bayes.nodes import Nodes
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies import (
-    Conjunction,
-    Disjunction,
     Linear,
-    OneDimensional,
-    Quadratic,
     Strategy,
 )
 from bayes_judgment.categorization.strategies.base import renamed
 from bayes_judgment.results.posterior import summarise
 
 KEPT_DRAWS = 400
-_WITH_BOUNDS = (OneDimensional, Disjunction, Conjunction, Linear, Quadratic)
 
 
 def even_draws(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -32,9 +29,9 @@ def even_draws(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def bound_draws(nodes: Nodes, node: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Rows of these weighted nodes, on the most probable side or corner alone."""
-    if nodes.family.must_divide:
-        variant = nodes.family.side(nodes.variant[node])
-        weight = weight * (variant == np.bincount(variant, weight).argmax())
+    if nodes.family.has_sides:
+        side = np.unique(nodes.family.side(nodes.variant[node]), return_inverse=True)[1]
+        weight = weight * (side == np.bincount(side, weight).argmax())
     return nodes.rows[even_draws(node, weight)]
 
 
@@ -62,7 +59,7 @@ class Bound(NamedTuple):
 
     def ends(self, rows: np.ndarray) -> list[np.ndarray]:
         """The strategy's parameter rows among these padded ones; none if it has no bound."""
-        if type(self.strategy) not in _WITH_BOUNDS:
+        if not issubclass(family_class(self.strategy), BoundFamily):
             return []
         return list(rows[:, : len(self.strategy.parameters)].astype(float))
 
@@ -112,7 +109,7 @@ class Bound(NamedTuple):
         }
 
     def _lapse(self) -> dict[str, np.ndarray]:
-        if self.strategy.name in ("guess", "biased_guess"):
+        if issubclass(family_class(self.strategy), GuessFamily):
             return {}
         name = "lapse_rate" if "lapse" in self.strategy.parameters else "lapse"
         return {name: self.draws[:, len(self.strategy.parameters)].astype(float)}

@@ -16,8 +16,10 @@ def shared_coords(study: CategorizationStudy) -> dict[str, Any]:
         "participant": study.participants,
         "strategy": study.strategy_names,
         "strategy_contrast": range(len(study.strategies) - 1),
-        "coefficient": study.design.coefficients[1:],
-        "cell": study.design.cell_labels,
+        "coefficient": study.whole_design.coefficients[1:],
+        "cell": study.whole_design.cell_labels,
+        study.between("coefficient"): study.design.coefficients[1:],
+        study.between("cell"): study.design.cell_labels,
     }
 
 

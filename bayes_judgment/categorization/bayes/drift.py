@@ -8,10 +8,10 @@ the bounds that sharpen also move.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from bayes_judgment.categorization.bayes.families import BoundFamily, StrategyFamily
-from bayes_judgment.categorization.bayes.likelihood import Blur, fill_probits
+from bayes_judgment.categorization.bayes.likelihood import Blur, BoundPath
 
 #: Sharpening begins at this σ, in SDs of the stimuli, where responses barely show the bound.
 #: Any less, and those who start near chance would seem to switch from something else.
@@ -59,12 +59,34 @@ class DriftingFamily(StrategyFamily):
     """
 
     def __init__(self, steady: BoundFamily, trials: int) -> None:
-        super().__init__(steady.strategy, steady.stimuli, steady.quantiles)
+        super().__init__(steady.strategy, steady.stimuli, steady.quantiles, steady.response_count)
+        self.must_divide, self.has_sides = steady.must_divide, steady.has_sides
         self.steady, self.trials = steady, trials
         self.size = steady.size + 2 + steady.position_size
         self.variant_shares = np.repeat(steady.variant_shares, _KINDS)
         self.nodes_per_variant = steady.nodes_per_variant // _KINDS
         self._width = len(steady.strategy.parameters)
+
+    def draw_layouts(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.steady.draw_layouts(count, rng)
+
+    def layout_share(self, layout: np.ndarray) -> np.ndarray:
+        return self.steady.layout_share(layout)
+
+    def starts(self, stimuli: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        z, variant = self.steady.starts(stimuli[:, :-1], responses)
+        return np.pad(z, ((0, 0), (0, self.size - self.steady.size))), variant * _KINDS
+
+    def relatives(
+        self, z: np.ndarray, variant: np.ndarray, first_trial: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        z, size, is_level = z.copy(), self.steady.size, variant & _SHARPENS == 0
+        # A quick fall in noise that is just beginning is near enough to none to climb from.
+        onset = (first_trial / self.trials - _EARLIEST_ONSET / 2) / (1 - _EARLIEST_ONSET)
+        z[is_level, size], z[is_level, size + 1] = 0.5, ndtri(np.sqrt(onset[is_level]))
+        kinds = np.arange(_KINDS)
+        used = np.array([self.used(kind) for kind in kinds.tolist()])[:, None]
+        return z * used, self.side(variant) * _KINDS + kinds[:, None]
 
     def side(self, variant: np.ndarray) -> np.ndarray:
         return variant // _KINDS
@@ -91,9 +113,7 @@ class DriftingFamily(StrategyFamily):
         steady = self.steady
         middle, onset = z[:, : steady.size], z[:, steady.size + 1]
         step = z[:, steady.size + 2 :] * (variant & _MOVES)[:, None] / 2
-        ends = [
-            steady.parameters(steady.moved(middle, s), self.side(variant)) for s in (-step, step)
-        ]
+        ends = [steady.displaced(middle, each, self.side(variant)) for each in (-step, step)]
         onset = self.trials * (_EARLIEST_ONSET + (1 - _EARLIEST_ONSET) * ndtr(onset) ** 2)
         shortest = max(SHORTEST_HALF_TIME, self.trials / _HALF_TIMES_IN_SESSION)
         curve = NoiseCurve(
@@ -125,15 +145,14 @@ class DriftingFamily(StrategyFamily):
         return [each for place in places for each in self.steady.answers(place, stimuli)]
 
     def fill(
-        self, rows: np.ndarray, stimuli: np.ndarray, sign: np.ndarray, out: np.ndarray, start: int
+        self,
+        rows: np.ndarray,
+        stimuli: np.ndarray,
+        responses: np.ndarray,
+        out: np.ndarray,
+        start: int,
     ) -> None:
         trial, curve = stimuli[:, -1], self.curve(rows)
-        first, last = (self.steady.probits(end, stimuli[:, :-1]) for end in self._ends(rows))
-        progress = self._progress(trial)[:, None]
-        moving = first._replace(
-            first=np.vstack([first.first, last.first - first.first]),
-            second=np.vstack([first.second, last.second - first.second]),
-            features=np.hstack([first.features, first.features * progress]),
-        )
         blur = Blur(trial, curve.excess / curve.floor, curve.onset, np.log(2) / curve.half_time)
-        fill_probits(moving, rows[:, -1], sign, out, start, blur)
+        path = BoundPath(*self._ends(rows), rows[:, -1], self._progress(trial), blur)
+        self.steady.fill_path(path, stimuli[:, :-1], responses, out, start)

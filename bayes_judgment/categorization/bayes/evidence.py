@@ -1,6 +1,6 @@
 """The evidence that a stretch of one person's trials gives each strategy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from bayes_judgment.categorization.bayes.admission import Admission, dividing
 from bayes_judgment.categorization.bayes.likelihood import NodeTable, log_likelihood_to
 from bayes_judgment.categorization.bayes.nodes import Cloud, Nodes
 from bayes_judgment.categorization.bayes.observer import Observer
+from bayes_judgment.categorization.bayes.peaks import curvatures_at, find_peaks
 from bayes_judgment.data import DataError
 
 #: The largest standard error of a person's log evidence that is left unrefined.
@@ -28,6 +29,12 @@ _SMALLEST_CLOUD = 64
 _NODES_PER_COORDINATE = 3
 _FLATTENINGS = 0.7 ** np.arange(24)
 _BEST_NODES = 96
+# With three or more responses there are more coordinates, and more layouts to tell apart.
+_MORE_NODES, _MORE_PER_COORDINATE, _MORE_BEST = 2, 6, 1024
+_STARVED = 40  # effective nodes
+_ROUNDS_WITH_PEAKS = 2
+# A peak tells only roughly how much evidence lies around it, so those behind get nodes too.
+_DOUBT = 3
 
 
 class Stretches(NamedTuple):
@@ -97,26 +104,81 @@ class Evidence:
         groups = [
             (index, variant, members)
             for index, nodes in enumerate(self.nodes)
-            for variant in np.unique(nodes.variant).tolist()
-            if len(members := np.flatnonzero(nodes.variant == variant)) > 2 * nodes.family.size
+            for variant, count in zip(*np.unique(nodes.variant, return_counts=True), strict=True)
+            if count > 2 * nodes.family.size
+            for members in [np.flatnonzero(nodes.variant == variant)]
         ]
         self.rounds += 1
-        if not groups:
-            return
-        masses = [log_mass[:, table.offsets[index] + members] for index, _, members in groups]
-        need = _need(masses, stretches.importance, self.rounds)
-        budget = (
-            NODES_PER_ROUND * self.density * 1.3 ** np.clip(self.rounds - 4, 0, _MOST_ROUNDS - 4)
-        )
-        clouds: dict[int, list[Cloud]] = {}
-        for (group, stretch), count in _allot(need, budget, _SMALLEST_CLOUD * self.density):
-            index, variant, members = groups[group]
-            z, used = self.nodes[index].z, self.nodes[index].family.used(variant)
-            best, shares = _workable_shares(masses[group][stretch], used.sum())
-            cloud = Cloud.around(variant, count, z[members[best]].astype(float), shares, used)
-            clouds.setdefault(index, []).append(cloud)
+        is_binary = self.observer.response_count == 2
+        budget = NODES_PER_ROUND * self.density * (1 if is_binary else _MORE_NODES)
+        clouds = {} if is_binary else self._at_peaks(log_mass, table.offsets, stretches, budget)
+        budget *= 1.3 ** np.clip(self.rounds - 4, 0, _MOST_ROUNDS - 4)
+        if not is_binary and self.rounds > _ROUNDS_WITH_PEAKS:
+            budget /= 2
+            for index, cloud in self._at_heavy_nodes(log_mass, table, stretches, node_use, budget):
+                clouds.setdefault(index, []).append(cloud)
+        if groups and (is_binary or self.rounds > 1):
+            masses = [log_mass[:, table.offsets[index] + members] for index, _, members in groups]
+            need = _need(masses, stretches.importance, self.rounds)
+            for (group, stretch), count in _allot(need, budget, _SMALLEST_CLOUD * self.density):
+                index, variant, members = groups[group]
+                z, family = self.nodes[index].z, self.nodes[index].family
+                size = family.used(variant).sum()
+                best, shares = _workable_shares(masses[group][stretch], size, is_binary)
+                cloud = Cloud.around(variant, count, z[members[best]].astype(float), shares, family)
+                clouds.setdefault(index, []).append(cloud)
         for index, use in enumerate(np.split(node_use, table.offsets[1:-1])):
             self.nodes[index].renew(clouds.get(index, []), use, self.rng)
+
+    def _at_peaks(
+        self, log_mass: np.ndarray, offsets: np.ndarray, stretches: Stretches, budget: float
+    ) -> dict[int, list[Cloud]]:
+        """Clouds from climbing the posterior, for the stretches that few nodes describe."""
+        known = logsumexp(log_mass, axis=1)
+        effective = np.exp(2 * known - logsumexp(2 * log_mass, axis=1))
+        wanted = np.flatnonzero((effective < _STARVED) | (self.rounds <= _ROUNDS_WITH_PEAKS))
+        clouds: dict[int, list[Cloud]] = {}
+        if not len(wanted):
+            return clouds
+        start, stop, importance = (each[wanted] for each in stretches)
+        masses = np.split(log_mass[wanted], offsets[1:-1], axis=1)
+        peaks = find_peaks(self.observer, self.nodes, masses, start, stop)
+        heights, stretch = np.array([(x.log_evidence, x.stretch) for x in peaks]).T
+        stretch, highest = stretch.astype(int), known[wanted]
+        np.maximum.at(highest, stretch, heights)
+        need = importance[stretch] * np.exp((heights - highest[stretch]) / _DOUBT)
+        for (place, _), count in _allot(need[:, None], budget, _SMALLEST_CLOUD * self.density):
+            peak, family = peaks[place], self.nodes[peaks[place].strategy].family
+            cloud = Cloud.widened(peak.variant, count, peak.z, peak.covariance, family)
+            clouds.setdefault(peak.strategy, []).append(cloud)
+        return clouds
+
+    def _at_heavy_nodes(
+        self,
+        log_mass: np.ndarray,
+        table: NodeTable,
+        stretches: Stretches,
+        node_use: np.ndarray,
+        budget: float,
+    ) -> Iterator[tuple[int, Cloud]]:
+        """A node that carries much by itself lies where the clouds are thin, and gets one."""
+        allotted = _allot(np.square(node_use)[:, None], budget, _SMALLEST_CLOUD * self.density)
+        heavy, counts = np.array([(place, count) for (place, _), count in allotted]).T
+        share = log_mass[:, heavy] - logsumexp(log_mass, axis=1, keepdims=True)
+        served = np.argmax(stretches.importance[:, None] * np.exp(share), axis=0)
+        for index, nodes in enumerate(self.nodes):
+            own = (table.offsets[index] <= heavy) & (heavy < table.offsets[index + 1])
+            if own.any():
+                places, ends = (
+                    heavy[own] - table.offsets[index],
+                    (x[served[own]] for x in stretches[:2]),
+                )
+                found = curvatures_at(self.observer, index, nodes, places, *ends)
+                for each, count in zip(found, counts[own].tolist(), strict=True):
+                    yield (
+                        index,
+                        Cloud.widened(each.variant, count, each.z, each.covariance, nodes.family),
+                    )
 
 
 def checked_density(nodes: Any) -> float:
@@ -172,14 +234,16 @@ def _allot(need: np.ndarray, budget: float, smallest: float) -> list[tuple[tuple
     ]
 
 
-def _workable_shares(log_mass: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _workable_shares(
+    log_mass: np.ndarray, size: int, is_binary: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The best nodes and their posterior shares, flattened until enough of them count."""
     shares = np.exp(log_mass - log_mass.max())
     shares /= shares.sum()
-    wanted = _NODES_PER_COORDINATE * size
+    wanted = size * (_NODES_PER_COORDINATE if is_binary else _MORE_PER_COORDINATE)
     if shares @ shares * wanted <= 1:
         return np.arange(len(shares)), shares
-    best = np.argsort(log_mass)[-_BEST_NODES:]
+    best = np.argsort(log_mass)[-(_BEST_NODES if is_binary else _MORE_BEST) :]
     flattened = np.exp(np.outer(_FLATTENINGS, log_mass[best] - log_mass.max()))
     flattened /= flattened.sum(axis=1, keepdims=True)
     too_few = np.square(flattened).sum(axis=1) * wanted > 1

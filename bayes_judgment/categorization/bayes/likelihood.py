@@ -44,19 +44,29 @@ class Blur(NamedTuple):
     rate: np.ndarray
 
 
-_NO_BLUR = Blur(*np.empty((4, 0)))
+NO_BLUR = Blur(*np.empty((4, 0)))
+
+
+class BoundPath(NamedTuple):
+    """Bounds that go evenly from their `first` parameters to their `last`."""
+
+    first: np.ndarray  # (node, parameter)
+    last: np.ndarray
+    lapse: np.ndarray
+    progress: np.ndarray  # (trial,) from 0 to 1
+    blur: Blur
 
 
 def fill_probits(
     probits: Probits,
     lapse: np.ndarray,
-    sign: np.ndarray,
+    responses: np.ndarray,
     out: np.ndarray,
     start: int,
-    blur: Blur = _NO_BLUR,
+    blur: Blur = NO_BLUR,
 ) -> None:
-    """Write P(response) to `out` (trial, node) from column `start`; `sign` is 1 for A, -1 for B."""
-    arrays = (*probits[1:4], probits.label * (1 - lapse), sign, *blur)
+    """Write P(response) to `out` (trial, node) from column `start`."""
+    arrays = (*probits[1:4], probits.label * (1 - lapse), 2 * responses - 1, *blur)
     _fill(probits.form, out, start, *(np.ascontiguousarray(each, np.float32) for each in arrays))
 
 
@@ -82,7 +92,7 @@ def _products(emission: np.ndarray, row: np.ndarray, stops: np.ndarray) -> np.nd
 
 
 @njit(inline="always")
-def _sharpness(
+def sharpen(
     trial: np.float32, excess: np.ndarray, onset: np.ndarray, rate: np.ndarray, out: np.ndarray
 ) -> None:
     """What `Blur` multiplies by. A short series, squared five times, vectorises as exp does not."""
@@ -96,16 +106,21 @@ def _sharpness(
 
 
 @njit(inline="always")
-def _normal_cdf_of_sum(
-    coefficients: np.ndarray, features: np.ndarray, sharpness: np.ndarray, out: np.ndarray
-) -> None:
-    """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
+def linear_sum(coefficients: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
     for node in range(len(out)):
         out[node] = 0.0
     for index in range(len(features)):
         value, column = features[index], coefficients[index]
         for node in range(len(out)):
             out[node] += value * column[node]
+
+
+@njit(inline="always")
+def normal_cdf_of_sum(
+    coefficients: np.ndarray, features: np.ndarray, sharpness: np.ndarray, out: np.ndarray
+) -> None:
+    """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
+    linear_sum(coefficients, features, out)
     single = np.float32
     for node in range(len(out)):
         x = min(abs(out[node]) * sharpness[node], single(8.0))
@@ -139,10 +154,10 @@ def _fill(
     sharpness = np.ones(nodes, np.float32)
     for trial in range(len(sign)):
         if len(times):
-            _sharpness(times[trial], excess, onset, rate, sharpness)
-        _normal_cdf_of_sum(first, features[trial], sharpness, inside)
+            sharpen(times[trial], excess, onset, rate, sharpness)
+        normal_cdf_of_sum(first, features[trial], sharpness, inside)
         if form != SINGLE:
-            _normal_cdf_of_sum(second, features[trial], sharpness, other)
+            normal_cdf_of_sum(second, features[trial], sharpness, other)
         if form == PRODUCT:
             for node in range(nodes):
                 inside[node] *= other[node]

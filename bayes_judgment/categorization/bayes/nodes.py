@@ -8,7 +8,7 @@ serves every stretch.
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -22,7 +22,8 @@ _STIMULI_TO_DIVIDE = 96
 _CLOUD_WIDENING = 1.4
 _AMPLE = 1.1
 _LEAST_USE = 1e-3
-LIGHTEST = 1e-18  # keeps the recursions within the range of single precision
+#: For each precision, the least weight. It keeps the recursions within that precision's range.
+LIGHTEST = {np.dtype(np.float32): 1e-18, np.dtype(np.float64): 1e-150}
 _FARTHEST = 8.0  # standard deviations; the prior has no mass to speak of beyond
 _SMALLEST_CLOUD_VARIANCE = 1e-6
 
@@ -63,19 +64,29 @@ class Cloud:
 
     @classmethod
     def around(
-        cls, variant: int, count: int, z: np.ndarray, shares: np.ndarray, used: np.ndarray
+        cls, variant: int, count: int, z: np.ndarray, shares: np.ndarray, family: StrategyFamily
     ) -> "Cloud":
-        """A little wider than the nodes `z` with these posterior shares, on the `used` axes."""
-        z = z[:, used]
+        """A little wider than the nodes `z` with these posterior shares."""
         mean = shares @ z
         covariance = ((z - mean).T * shares) @ (z - mean)
         # Few effective nodes can lie nearly in a plane; the diagonal restores some thickness.
         thickness = np.diag(covariance) * (shares @ shares) + _SMALLEST_CLOUD_VARIANCE
-        variances, axes = np.linalg.eigh(covariance + np.diag(thickness))
+        return cls.widened(variant, count, mean, covariance + np.diag(thickness), family)
+
+    @classmethod
+    def widened(
+        cls, variant: int, count: int, mean: np.ndarray, spread: np.ndarray, family: StrategyFamily
+    ) -> "Cloud":
+        """From a mean and covariance. The coordinates that are not used keep their prior."""
+        used = family.used(variant)
+        variances, axes = np.linalg.eigh(spread[np.ix_(used, used)])
+        widening = _CLOUD_WIDENING
+        if family.response_count > 2:  # the waste grows with each coordinate, and these have many
+            widening = min(widening, 1 + 0.7 / used.sum() ** 0.5)
         # Where the data say little, the prior's own width is enough.
-        variances = np.minimum(_CLOUD_WIDENING**2 * variances, np.maximum(variances, _AMPLE))
+        variances = np.minimum(widening**2 * variances, np.maximum(variances, _AMPLE))
         whole_mean, root = np.zeros(len(used)), np.eye(len(used))
-        whole_mean[used] = mean
+        whole_mean[used] = mean[used]
         root[np.ix_(used, used)] = np.linalg.cholesky(axes * variances @ axes.T)
         return cls(variant, count, whole_mean, root)
 
@@ -116,8 +127,9 @@ class Nodes:
             Cloud(variant, count, np.zeros(family.size), np.eye(family.size))
             for variant in range(len(family.variant_shares))
         ]
-        self._from_prior = self._scatter(self._prior, 0, rng)
-        variant, kinds = self._from_prior.variant, family.kind(np.arange(len(self._prior)))
+        listed, layouts = len(self._prior), family.draw_layouts(count * len(self._prior), rng)
+        self._from_prior = self._scatter(self._prior, 0, rng, layouts * listed)
+        variant, kinds = self._from_prior.variant % listed, family.kind(np.arange(listed))
         mass = family.variant_shares[variant] * self._from_prior.admission / count
         self._admitted = np.bincount(kinds[variant], mass, kinds.max() + 1)[kinds]
         if not self._admitted.all():
@@ -154,35 +166,39 @@ class Nodes:
 
     def _adopt(self, points: _Points) -> None:
         self.z, self.variant, self.rows, self._half, admission = points
-        crowding = np.full(len(self.z), float(self._prior[0].count))
+        layout, listed = np.divmod(self.variant, len(self._prior))
+        layout_share = self.family.layout_share(layout)
+        crowding = self._prior[0].count * layout_share
         for variant in {cloud.variant for cloud in self.clouds}:
             forms = np.array(
                 [c.log_density_over_prior for c in self.clouds if c.variant == variant]
             )
             own = self.variant == variant
-            crowding[own] += np.exp((forms @ _monomials(self.z[own])).clip(-30, 60)).sum(axis=0)
+            crowding[own] += np.exp((forms @ _monomials(self.z[own])).clip(-30, 300)).sum(axis=0)
         course, share = self.family.course(self.z, self.variant)
-        prior = (self.family.variant_shares / self._admitted)[self.variant] * admission / share
-        self.weight = (prior / crowding).astype(np.float32).clip(LIGHTEST)
+        prior = (self.family.variant_shares / self._admitted)[listed] * admission / share
+        # Many coordinates make a peak's nodes too light for single precision.
+        precision = np.dtype(np.float32 if self.family.response_count == 2 else np.float64)
+        self.weight = (prior * layout_share / crowding).astype(precision).clip(LIGHTEST[precision])
         self.course = course.astype(np.int8)
 
-    def _scatter(self, clouds: list[Cloud], first: int, rng: np.random.Generator) -> _Points:
+    def _scatter(
+        self, clouds: list[Cloud], first: int, rng: np.random.Generator, layouts: Any = 0
+    ) -> _Points:
         """The clouds' nodes that the prior allows; `first` is the first cloud's number."""
         family = self.family
         z = np.concatenate(
             [c.mean + _normal_points(c.count, family.size, rng) @ c.root.T for c in clouds]
         ).clip(-_FARTHEST, _FARTHEST)
         counts = np.array([cloud.count for cloud in clouds])
-        variant = np.repeat([cloud.variant for cloud in clouds], counts)
+        variant = np.repeat([cloud.variant for cloud in clouds], counts) + layouts
         half = np.repeat(2 * first + np.arange(2 * len(clouds)), np.repeat(counts // 2, 2))
-        parameters = family.parameters(z, variant)
-        rows = np.column_stack([parameters, family.lapse(z)])
-        admission = np.ones(len(z), np.float32)
+        rows, admission = family.rows(z, variant), np.ones(len(z), np.float32)
         if family.must_divide:
-            for p_a in family.answers(parameters, self._to_divide):
+            for p_a in family.answers(rows[:, :-1], self._to_divide):
                 admission = np.minimum(
                     admission, self._admit(family.strategy, self._to_divide, p_a)
                 )
         single, short = np.float32, np.int16  # a study keeps thousands of nodes a person
-        points = z.astype(single), variant.astype(short), rows.astype(single), half.astype(short)
+        points = z.astype(single), variant, rows.astype(single), half.astype(short)
         return _Points(*(array[admission > 0] for array in (*points, admission)))

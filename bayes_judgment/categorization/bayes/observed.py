@@ -30,7 +30,7 @@ def observe_sessions(
     log_likelihood: Callable[..., Any],
     simulate: SessionSimulator,
 ) -> None:
-    """Add `session` to the model in context: 1 for A, 0 for B, and -1 where there is no response.
+    """Add `session` to the model in context: each response's code, and -1 where there is none.
 
     People are the first axis of each parameter, and of `log_likelihood(*parameters)`.
     """

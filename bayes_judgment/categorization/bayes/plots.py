@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayes_judgment.categorization.keys import MISSING, codes_for
 from bayes_judgment.categorization.plots import condition_panels, label_time, strategy_colours
-from bayes_judgment.categorization.responses import MISSING
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.results.posterior import summarise
@@ -43,7 +43,9 @@ def learning_curve(study: CategorizationStudy, simulated: np.ndarray) -> "Figure
     cell = np.repeat(design.unit_cell, [session.answered.sum() for session in sessions])
     observed = np.concatenate([session.responses[session.answered] for session in sessions])
     keys = [s.categories[s.answered] for s in sessions if s.categories is not None]
-    target = np.concatenate(keys) if keys else np.ones(len(trial), np.int8)
+    target = (
+        np.concatenate(keys) if keys else np.full(len(trial), codes_for(study.response_count)[0])
+    )
     hits = np.vstack([observed, simulated]) == target
     window = trial // -(-(trial.max() + 1) // _POINTS_ON_CURVE)
 

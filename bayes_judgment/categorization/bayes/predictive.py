@@ -24,7 +24,7 @@ def prior_values(model: pm.Model, rng: np.random.Generator) -> Values:
 
 
 def observed_data(study: CategorizationStudy) -> xr.Dataset:
-    """`response` is 1 for A and 0 for B, on each answered trial, person by person."""
+    """`response` holds the response's code on each answered trial, person by person."""
     places = [np.flatnonzero(session.answered) for session in study.sessions]
     responses = [session.responses[session.answered] for session in study.sessions]
     coords = {

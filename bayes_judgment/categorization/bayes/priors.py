@@ -45,6 +45,12 @@ STRATEGY_SLOTS = {
 DBM_SLOTS = {
     "frequency": PriorSlot(Prior("Normal", (0, 1.5)), "the strategies' log frequencies in a block"),
     "effect": PriorSlot(Prior("Normal", (0, 1)), "a formula coefficient's effect on them"),
+    "persistence": PriorSlot(
+        Prior("Normal", (0, 1.5)), "the log-odds of keeping a strategy from one block to the next"
+    ),
+    "persistence_effect": PriorSlot(
+        Prior("Normal", (0, 1)), "a block's or a coefficient's effect on those log-odds"
+    ),
 }
 
 

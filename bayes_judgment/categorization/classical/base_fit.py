@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bayes_judgment.categorization.fit import CategorizationFit
+from bayes_judgment.data import listing
 from bayes_judgment.inference.classical import ClassicalTests
 
 MADDOX_1993 = (
@@ -18,6 +19,10 @@ MADDOX_1993 = (
 SHARE_METHODS = (
     "Shares of participants have Wilson intervals; the difference between two cells has "
     "Newcombe's interval and Fisher's exact test. No p value is corrected for multiple tests."
+)
+_WITHIN_METHODS = (
+    "Within-person factors were tested by mixed ANOVA and paired t tests, and two shares of the "
+    "same people by McNemar's exact test, with Bonett and Price's interval."
 )
 
 #: Tests of one outcome, with the columns (such as the block) that say where it was measured.
@@ -60,9 +65,26 @@ class ClassicalFit(CategorizationFit):
     @cached_property
     def _group_tables(self) -> dict[str, pd.DataFrame]:
         tables = {"conditions": self.conditions()}
-        if self.model.design.terms:
+        if self.study.whole_design.terms:
             tables |= {"effects": self.effects(), "terms": self.terms()}
         return tables
+
+    def _test_notes(self) -> list[str]:
+        """Who is missing from the tests that need every phase."""
+        if (phases := self.study.phases) is None:
+            return []
+        done = np.bincount(phases.person)
+        lacking = [self.study.participants[x] for x in np.flatnonzero(done < len(phases.levels))]
+        note = (
+            f"{len(lacking)} of {len(done)} participants lack some level of "
+            f"{', '.join(phases.levels)}, and are left out of the means, t tests and F tests: "
+            f"{listing(lacking)}. Shares of people count them where they can, and `fit()` uses "
+            "everyone."
+        )
+        return [note] if lacking else []
+
+    def _tests_in_words(self) -> str:
+        return SHARE_METHODS + (f" {_WITHIN_METHODS}" if self.study.phases else "")
 
     def _cells(self) -> Iterator[tuple[str, np.ndarray]]:
         """Each cell that has people: words to follow a noun, and who is in it."""

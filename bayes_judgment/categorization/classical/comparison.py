@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from bayes_judgment.categorization.keys import LETTERS
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.categorization.strategies.base import renamed
@@ -33,11 +34,12 @@ def with_bound(
     strategy: Strategy,
     parameters: np.ndarray,
     scale: Scale,
-    said_a: np.ndarray,
+    choices: np.ndarray,
 ) -> dict[str, Any]:
     """A table's row, then the bound in words and in numbers, in the user's units."""
-    if strategy.system != "guessing" and said_a.all() == said_a.any():
+    if strategy.system != "guessing" and (choices == choices[0]).all():
         # One response to everything puts the bound anywhere beyond the stimuli.
-        return row | {"bound": f"always {'A' if said_a[0] else 'B'}"}
+        place = not choices[0] if choices.dtype == bool else choices[0]
+        return row | {"bound": f"always {LETTERS[place]}"}
     row = row | {"bound": strategy.describe(parameters, scale)}
     return row | renamed(strategy.values(parameters, scale), strategy, row)

@@ -1,4 +1,4 @@
-"""A strategy's best fit when some of the responses may be coin flips."""
+"""A strategy's best fit when some of the responses may be guesses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,14 +24,16 @@ class LapseFit(NamedTuple):
     """A strategy on some trials. A guess has no lapse rate, so its `lapse` is 0."""
 
     strategy: Strategy
-    attentive: Callable[[np.ndarray], np.ndarray]  # from stimuli to P(A), were there no lapses
+    attentive: Callable[[np.ndarray], np.ndarray]  # `Strategy.chances`, were there no lapses
     lapse: float
     view: np.ndarray  # the stimuli as the strategy sees them
-    said_a: np.ndarray
+    choices: np.ndarray
 
     @property
-    def p_a(self) -> np.ndarray:
-        return self.lapse / 2 + (1 - self.lapse) * self.attentive(self.view)
+    def chances(self) -> np.ndarray:
+        """(trial, code of the response)"""
+        attentive = self.attentive(self.view)
+        return self.lapse / attentive.shape[1] + (1 - self.lapse) * attentive
 
     @property
     def is_guess(self) -> bool:
@@ -44,7 +46,7 @@ class LapseFit(NamedTuple):
     @property
     def losses(self) -> np.ndarray:
         """Each trial's negative log-likelihood."""
-        return _losses(self.p_a, self.said_a)
+        return self._losses(self.lapse, slice(None))
 
     @property
     def nll(self) -> float:
@@ -52,28 +54,34 @@ class LapseFit(NamedTuple):
 
     @property
     def bic(self) -> float:
-        return bic(self.nll, self.k, len(self.said_a))
+        return bic(self.nll, self.k, len(self.choices))
 
     def nll_by_lapse(self, trials: slice = slice(None)) -> np.ndarray:
         """The same bound on these of its trials, at each of a grid of lapse rates."""
-        attentive, lapses = self.attentive(self.view[trials]), _LAPSES[:, None]
-        return _losses(lapses / 2 + (1 - lapses) * attentive, self.said_a[trials]).sum(axis=1)
+        return self._losses(_LAPSES[:, None], trials).sum(axis=1)
+
+    def _losses(self, lapse: np.ndarray | float, trials: slice) -> np.ndarray:
+        attentive = self.attentive(self.view[trials])
+        given = attentive[np.arange(len(attentive)), self.choices[trials].astype(int)]
+        chance = lapse / attentive.shape[1] + (1 - lapse) * given
+        return -np.log(np.maximum(chance, _SMALLEST_PROBABILITY))
 
 
-def fit_with_lapses(strategy: Strategy, view: np.ndarray, said_a: np.ndarray) -> LapseFit:
+def fit_with_lapses(strategy: Strategy, view: np.ndarray, choices: np.ndarray) -> LapseFit:
     """``view`` holds the stimuli as the strategy sees them."""
     if (features := probit_features(strategy, view)) is not None:
-        theta, lapse = fit_lapsing(features, said_a)
+        theta, lapse = fit_lapsing(features, choices)
 
         def probit(stimuli: np.ndarray) -> np.ndarray:
-            return ndtr(theta[0] + probit_features(strategy, stimuli) @ theta[1:])
+            p_a = ndtr(theta[0] + probit_features(strategy, stimuli) @ theta[1:])
+            return np.column_stack([1 - p_a, p_a])
 
-        return LapseFit(strategy, probit, lapse, view, said_a)
+        return LapseFit(strategy, probit, lapse, view, choices)
 
     def clipped(lapse: float) -> LapseFit:
         """Any strategy can be fitted with clipped z scores, which cap a loss as lapses do."""
-        rows = strategy.fit(view, said_a, -ndtri(lapse / 2)).parameters[None]
-        fit = LapseFit(strategy, lambda each: strategy.probability(rows, each)[0], 0, view, said_a)
+        rows = strategy.fit(view, choices, -ndtri(lapse / 2)).parameters[None]
+        fit = LapseFit(strategy, lambda each: strategy.chances(rows, each)[0], 0, view, choices)
         return fit if fit.is_guess else fit._replace(lapse=_LAPSES[fit.nll_by_lapse().argmin()])
 
     if strategy.system == "guessing":
@@ -95,18 +103,14 @@ class Span:
 
     def predicted_by(self, fit: LapseFit) -> LapseFit:
         """A fit to other trials on the same scale, carried over to these."""
-        view, said_a = self._seen_by(fit.strategy)
-        return fit._replace(view=view, said_a=said_a)
+        view, choices = self._seen_by(fit.strategy)
+        return fit._replace(view=view, choices=choices)
 
     def _seen_by(self, strategy: Strategy) -> tuple[np.ndarray, np.ndarray]:
         stimuli = self.session.stimuli[self.trials]
-        return strategy.view(stimuli, self.scale), self.session.said_a(self.trials)
+        return strategy.view(stimuli, self.scale), self.session.choices(self.trials)
 
     @cached_property
     def fit(self) -> LapseFit:
         """The span's own strategy at its best."""
         return self.fitted_by(self.strategy)
-
-
-def _losses(p_a: np.ndarray, said_a: np.ndarray) -> np.ndarray:
-    return -np.log(np.maximum(np.where(said_a, p_a, 1 - p_a), _SMALLEST_PROBABILITY))

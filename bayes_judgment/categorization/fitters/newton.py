@@ -17,7 +17,7 @@ _MAX_STEPS = 200
 
 
 @compiled
-def _factorize(hessian: np.ndarray, first_slope: int, pull: float, lower: np.ndarray) -> None:
+def factorize(hessian: np.ndarray, first_slope: int, pull: float, lower: np.ndarray) -> None:
     """Cholesky factor of the Hessian plus ``pull`` on the slopes' diagonal.
 
     Pivots are made positive, so the step leads downhill where the loss is flat or concave.
@@ -34,7 +34,7 @@ def _factorize(hessian: np.ndarray, first_slope: int, pull: float, lower: np.nda
 
 
 @compiled
-def _solve(lower: np.ndarray, vector: np.ndarray) -> float:
+def solve(lower: np.ndarray, vector: np.ndarray) -> float:
     """Replace v by H⁻¹v, and return v'H⁻¹v."""
     size = len(vector)
     norm = 0.0
@@ -63,10 +63,10 @@ def _step(
     size = len(theta)
     pull = 0.0
     for _ in range(50):  # Newton's method again, for the ball's Lagrange multiplier
-        _factorize(derivatives, first_slope, pull, lower)
+        factorize(derivatives, first_slope, pull, lower)
         for a in range(size):
             step[a] = -derivatives[size, a] - (pull * theta[a] if a >= first_slope else 0.0)
-        _solve(lower, step)
+        solve(lower, step)
         squared = 0.0
         for a in range(size):
             slopes[a] = theta[a] + step[a] if a >= first_slope else 0.0
@@ -74,7 +74,7 @@ def _step(
         excess = math.sqrt(squared) / STEEPEST - 1
         if excess < 1e-11:
             break
-        pull += excess * squared / _solve(lower, slopes)
+        pull += excess * squared / solve(lower, slopes)
     gain = 0.0
     for a in range(size):
         gain -= derivatives[size, a] * step[a]

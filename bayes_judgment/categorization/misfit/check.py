@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from bayes_judgment.categorization.classical.lapses import Span
 from bayes_judgment.categorization.misfit.scores import correct_guesses, shared_error
-from bayes_judgment.categorization.strategies import Strategy, built_in
+from bayes_judgment.categorization.strategies import Strategy
 from bayes_judgment.categorization.study import CategorizationStudy
 
 #: No model is exact, so a misfit must be large as well as beyond chance.
@@ -22,15 +22,19 @@ WIDESPREAD = 0.1
 
 
 def check_people(
-    study: CategorizationStudy, people: list[list[Span]], predicted: np.ndarray | None
+    study: CategorizationStudy,
+    people: list[list[Span]],
+    predicted: np.ndarray | None,
+    others: Sequence[Strategy],
 ) -> pd.DataFrame:
     """A row for each person. See `CategorizationFit.misfit`.
 
-    `predicted` is P(A) on everyone's answered trials. Without it, each span's strategy is refitted.
+    `predicted` holds the chances (trial, code) on everyone's answered trials. Without it, each
+    span's strategy is refitted. `others` are the strategies that might be suggested.
     """
     errors, guesses, correct = [], [], []
-    for spans, p_a in zip(people, _predictions(study, people, predicted), strict=True):
-        errors.append(np.sum([shared_error(span, p_a[span.trials]) for span in spans], axis=0))
+    for spans, chances in zip(people, _predictions(study, people, predicted), strict=True):
+        errors.append(np.sum([shared_error(span, chances[span.trials]) for span in spans], axis=0))
         scores, hits = zip(*map(correct_guesses, spans), strict=True)
         guesses.append(np.sum(scores, axis=0))
         correct.append(sum(hits))
@@ -38,8 +42,6 @@ def check_people(
     lead, beats_chance = _judged(np.array(guesses), WELL_ABOVE_CHANCE)
     guessed = np.array(guesses)[:, -1]
     accuracy = np.array(correct) / np.where(guessed, guessed, np.nan)
-    known = built_in(len(study.sessions[0].dimensions))
-    others = [each for name, each in known.items() if name not in study.strategy_names]
     return pd.DataFrame(
         {
             "prediction_error": np.sqrt(np.maximum(squared_error, 0)),
@@ -64,16 +66,17 @@ def is_widespread(people: pd.DataFrame) -> bool:
 def _predictions(
     study: CategorizationStudy, people: list[list[Span]], predicted: np.ndarray | None
 ) -> list[np.ndarray]:
-    """Each person's P(A), by place in the session."""
+    """Each person's chances, by place in the session."""
     result, start = [], 0
     for session, spans in zip(study.sessions, people, strict=True):
-        p_a, stop = np.full(len(session.responses), np.nan), start + session.answered.sum()
+        chances = np.full((len(session.responses), session.response_count), np.nan)
+        stop = start + session.answered.sum()
         if predicted is None:
             for span in spans:
-                p_a[span.trials] = span.fit.p_a
+                chances[span.trials] = span.fit.chances
         else:
-            p_a[session.answered] = predicted[start:stop]
-        result.append(p_a)
+            chances[session.answered] = predicted[start:stop]
+        result.append(chances)
         start = stop
     return result
 
@@ -93,7 +96,11 @@ def _judged(scores: np.ndarray, large: float) -> tuple[np.ndarray, np.ndarray]:
 def _better_strategy(spans: list[Span], others: Sequence[Strategy]) -> str:
     """The one that would lower BIC most, by taking over the spans that it fits better."""
     gains = {
-        strategy.name: sum(max(span.fit.bic - span.fitted_by(strategy).bic, 0) for span in spans)
+        strategy.name: sum(
+            max(span.fit.bic - span.fitted_by(strategy).bic, 0)
+            for span in spans
+            if strategy.fits_in(span.scale)
+        )
         for strategy in others
     }
     best = max(gains, key=gains.__getitem__, default="")

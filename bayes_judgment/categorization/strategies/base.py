@@ -25,7 +25,7 @@ class BestFit(NamedTuple):
 
 
 class Strategy(ABC):
-    """A way of choosing between responses A and B.
+    """A way of choosing between responses A and B, or among three or more.
 
     A subclass sets ``name``, ``system`` and ``parameters`` and defines :meth:`probability`.
     """
@@ -40,10 +40,20 @@ class Strategy(ABC):
     rescaled: bool = False
     #: Whether stretching one dimension leaves the best fit's likelihood as it is.
     scale_free: bool = False
+    #: Whether it remembers the stimuli of each category, which it finds in the scale.
+    needs_categories: bool = False
 
     @abstractmethod
     def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
-        """P(A), rows × trials, for parameters (rows × parameters) and stimuli (trials × dims)."""
+        """P(A), rows × trials, for parameters (rows × parameters) and stimuli (trials × dims).
+
+        With three or more responses, each one's probability: rows × trials × responses.
+        """
+
+    def chances(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        """Rows × trials × the codes of the responses, for any number of them."""
+        p = self.probability(parameters, stimuli)
+        return p if np.ndim(p) == 3 else np.stack([1 - p, p], axis=-1)
 
     @property
     def k(self) -> int:
@@ -67,6 +77,18 @@ class Strategy(ABC):
         """The user's stimuli as :meth:`probability` and :meth:`fit` expect them."""
         return scale.apply(stimuli) if self.rescaled else stimuli
 
+    def fits_in(self, scale: Scale) -> bool:
+        """Whether the trials that this scale spans can show the strategy."""
+        return True
+
+    def drawn_on(self, parameters: np.ndarray, scale: Scale) -> list[int]:
+        """The dimensions that a plot of this bound must show."""
+        return []
+
+    def noise_free(self, parameters: np.ndarray) -> np.ndarray:
+        """The same bounds, where noise would hide them from a plot of the likeliest response."""
+        return parameters
+
     def in_units(self, parameters: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         """Named result columns in the user's units, one value for each row of parameters."""
         return dict(zip(self.parameters, parameters.T, strict=True))
@@ -82,6 +104,7 @@ class Strategy(ABC):
     def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
         """The best parameters for responses that are True for A and False for B.
 
+        Three or more responses are numbered from 0, in the order of `labels`.
         ``z_limit`` keeps every predicted probability between Φ(-z_limit) and Φ(z_limit).
         """
         from bayes_judgment.categorization.fitters.generic import minimize_in_box
@@ -89,9 +112,8 @@ class Strategy(ABC):
         least = max(float(ndtr(-z_limit)), _SMALLEST_PROBABILITY)
 
         def nll(rows: np.ndarray) -> np.ndarray:
-            p_a = self.probability(rows, stimuli)
-            check_probabilities(self, p_a, (len(rows), len(stimuli)))
-            return -np.log(np.clip(np.where(responses, p_a, 1 - p_a), least, 1 - least)).sum(1)
+            given = chance_of(self, rows, stimuli, responses)
+            return -np.log(np.clip(given, least, 1 - least)).sum(1)
 
         return BestFit(*minimize_in_box(nll, self.ranges))
 
@@ -99,18 +121,56 @@ class Strategy(ABC):
         return f"<strategy {self.name}>"
 
 
-def check_probabilities(strategy: Strategy, p_a: np.ndarray, shape: tuple[int, int]) -> None:
+class OnOneDimension(Strategy):
+    """A rule on the dimension in one place or, given a `role`, of one rank in relevance."""
+
+    def __init__(self, stem: str, dimension: int, role: str | None) -> None:
+        self.dimension, self.role, self.stem = dimension, role, stem.rstrip("_")
+        self.name = f"{self.stem}_{role}" if role else f"{stem}{axis_name(dimension)}"
+
+    def axis(self, scale: Scale) -> int:
+        """The dimension's place among the user's."""
+        return scale.by_relevance[self.dimension] if self.role else self.dimension
+
+    def view(self, stimuli: np.ndarray, scale: Scale) -> np.ndarray:
+        rescaled = super().view(stimuli, scale)
+        return rescaled[:, scale.by_relevance] if self.role else rescaled
+
+    def fits_in(self, scale: Scale) -> bool:
+        return self.axis(scale) not in scale.constant
+
+    def drawn_on(self, parameters: np.ndarray, scale: Scale) -> list[int]:
+        return [self.axis(scale)]
+
+
+def chance_of(
+    strategy: Strategy, parameters: np.ndarray, stimuli: np.ndarray, responses: np.ndarray
+) -> np.ndarray:
+    """Rows × trials: the checked probability of each response that was given."""
+    p = strategy.probability(parameters, stimuli)
+    check_probabilities(strategy, p, (len(parameters), len(stimuli), *np.shape(p)[2:]))
+    return np.where(responses, p, 1 - p) if p.ndim == 2 else p[:, range(len(stimuli)), responses]
+
+
+def lapse_for(z_limit: float) -> float:
+    """The lapse rate that keeps two responses' chances as far from 0 and 1 as this limit does."""
+    return 2 * float(ndtr(-z_limit))
+
+
+def check_probabilities(strategy: Strategy, p: np.ndarray, shape: tuple[int, ...]) -> None:
     """Refuse what a user's ``probability`` returned unless it is probabilities of this shape."""
-    if np.shape(p_a) != shape:
+    if np.shape(p) != shape:
         raise DataError(
             f"Strategy {strategy.name!r}: probability() must return an array of parameter rows × "
-            f"trials, here {shape}, but returned {np.shape(p_a)}."
+            f"trials{' × responses' * (len(shape) > 2)}, here {shape}, but returned {np.shape(p)}."
         )
-    if not np.all(np.abs(p_a - 0.5) <= 0.5 + 1e-12):
+    if not np.all(np.abs(p - 0.5) <= 0.5 + 1e-12):
         raise DataError(
             f"Strategy {strategy.name!r}: probability() returned NaN, or a value outside 0 to 1, "
             "for parameters inside their ranges."
         )
+    if len(shape) > 2 and not np.allclose(p.sum(axis=-1), 1, atol=1e-5):
+        raise DataError(f"Strategy {strategy.name!r}: the responses' probabilities must sum to 1.")
 
 
 def renamed[T](values: dict[str, T], strategy: Strategy, taken: Container[str]) -> dict[str, T]:

@@ -45,6 +45,12 @@ class Conjunction(Strategy):
         inside *= ndtr(np.sign(side_2) * (second - criterion_2) / sigma)
         return np.where(label > 0, inside, 1 - inside)
 
+    def fits_in(self, scale: Scale) -> bool:
+        return scale.varying > 1
+
+    def drawn_on(self, parameters: np.ndarray, scale: Scale) -> list[int]:
+        return self.used(parameters).tolist()
+
     def in_units(self, parameters: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         used = self.used(parameters)
         result = {}

@@ -5,10 +5,10 @@ from scipy.special import ndtr
 
 from bayes_judgment.categorization.fitters.two_criteria import fit_band
 from bayes_judgment.categorization.scale import CENTRE, SIGMA_FLOOR, SPAN, Scale
-from bayes_judgment.categorization.strategies.base import BestFit, Strategy, axis_name, columns
+from bayes_judgment.categorization.strategies.base import BestFit, OnOneDimension, columns
 
 
-class Disjunction(Strategy):
+class Disjunction(OnOneDimension):
     """One response between the criteria (``label``: 1 for A, -1 for B), the other outside them."""
 
     system = "rule"
@@ -22,9 +22,8 @@ class Disjunction(Strategy):
     }
     k = 3
 
-    def __init__(self, dimension: int) -> None:
-        self.dimension = dimension
-        self.name = f"disjunction_{axis_name(dimension)}"
+    def __init__(self, dimension: int, role: str | None = None) -> None:
+        super().__init__("disjunction_", dimension, role)
 
     def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
         lower, upper, sigma, label = columns(parameters)
@@ -33,18 +32,19 @@ class Disjunction(Strategy):
         return np.where(label > 0, inside, 1 - inside)
 
     def in_units(self, parameters: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
-        lower, upper = scale.position(np.sort(parameters[:, :2]).T, self.dimension)
-        name = scale.names[self.dimension]
+        axis = self.axis(scale)
+        lower, upper = scale.position(np.sort(parameters[:, :2]).T, axis)
+        name = scale.names[axis]
         return {
             f"lower_{name}": lower,
             f"upper_{name}": upper,
-            f"sigma_{name}": parameters[:, 2] * scale.unit[self.dimension],
+            f"sigma_{name}": parameters[:, 2] * scale.unit[axis],
             "label": np.sign(parameters[:, 3]),
         }
 
     def describe(self, parameters: np.ndarray, scale: Scale) -> str:
         lower, upper, _, label = self.values(parameters, scale).values()
-        name = scale.names[self.dimension]
+        name = scale.names[self.axis(scale)]
         return f"{'A' if label > 0 else 'B'} if {lower:.4g} < {name} < {upper:.4g}"
 
     def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
+from bayes_judgment.categorization.keys import LETTERS
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies.base import BestFit, Strategy
 
@@ -37,6 +38,55 @@ class BiasedGuess(Strategy):
         return f"A with probability {parameters[0]:.2f}"
 
     def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
-        counts = np.array([np.sum(responses), np.sum(~responses)])
-        shares = counts / len(responses)
-        return BestFit(shares[:1], abs(float(xlogy(counts, shares).sum())))
+        shares, nll = _best_shares(np.array([np.sum(responses), np.sum(~responses)]))
+        return BestFit(shares[:1], nll)
+
+
+class GuessAmong(Strategy):
+    """Each of three or more responses equally often."""
+
+    name = "guess"
+    system = "guessing"
+
+    def __init__(self, responses: int) -> None:
+        self.responses = responses
+
+    def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        return np.full((len(parameters), len(stimuli), self.responses), 1 / self.responses)
+
+    def describe(self, parameters: np.ndarray, scale: Scale) -> str:
+        return f"each response with probability {1 / self.responses:.2f}"
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        return BestFit(np.empty(0), len(responses) * float(np.log(self.responses)))
+
+
+class BiasedGuessAmong(Strategy):
+    """Three or more responses, in proportion to ``p_a``, ``p_b`` and so on."""
+
+    name = "biased_guess"
+    system = "guessing"
+
+    def __init__(self, responses: int) -> None:
+        self.responses = responses
+        self.parameters = {f"p_{name.lower()}": (0.0, 1.0) for name in LETTERS[:responses]}
+
+    @property
+    def k(self) -> int:
+        return self.responses - 1
+
+    def probability(self, parameters: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
+        shares = parameters / parameters.sum(axis=1, keepdims=True)
+        return np.repeat(shares[:, None], len(stimuli), axis=1)
+
+    def describe(self, parameters: np.ndarray, scale: Scale) -> str:
+        shares = zip(LETTERS, parameters / parameters.sum(), strict=False)
+        return "with probability " + ", ".join(f"{name} {share:.2f}" for name, share in shares)
+
+    def fit(self, stimuli: np.ndarray, responses: np.ndarray, z_limit: float = np.inf) -> BestFit:
+        return _best_shares(np.bincount(responses, minlength=self.responses))
+
+
+def _best_shares(counts: np.ndarray) -> BestFit:
+    shares = counts / counts.sum()
+    return BestFit(shares, abs(float(xlogy(counts, shares).sum())))

@@ -34,6 +34,9 @@ class Linear(Strategy):
         length = np.linalg.norm(weights, axis=1, keepdims=True)
         return ndtr((weights @ stimuli.T - offset) / (length * sigma))
 
+    def fits_in(self, scale: Scale) -> bool:
+        return scale.varying >= min(self.dimensions, 2)
+
     def in_units(self, parameters: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         weights = parameters[:, :-2] / scale.unit
         offset = parameters[:, -2] + weights @ scale.origin

@@ -10,7 +10,7 @@ chains sample the null model too, and the two samples are bridged (Meng & Wong, 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -176,16 +176,18 @@ def design_evidence(
     run: Run,
     tests: Mapping[str, tuple[Design, Sequence[Tested]]],
     good_from_few: float = _GOOD_FROM_FEW,
+    terms_only: Container[str] = (),
 ) -> pd.DataFrame:
     """A Bayes factor for each term, and each contrast, of each parameter.
 
     `tests` gives a parameter's design and the variables of its coefficients, intercept apart.
+    The parameters in `terms_only` get none for their contrasts.
     """
     records = []
     for parameter, (design, names) in tests.items():
         coefficients = np.eye(len(design.coefficients))
         nulls = [("term", term, coefficients[places]) for term, places in design.terms.items()]
-        for contrast in design.contrasts:
+        for contrast in [] if parameter in terms_only else design.contrasts:
             nulls.append(("contrast", contrast.label, contrast.weights[None] @ design.grid))
         known: dict[bytes, tuple[float, float, bool]] = {}
         for kind, label, rows in nulls:

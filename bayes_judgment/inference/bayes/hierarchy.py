@@ -22,7 +22,7 @@ def linear_predictor(rows: Any, intercept: Any, effects: Any | None) -> Any:
     if effects is None:
         # Axes of length 1 that `zeros` makes itself no longer broadcast in a `Batch`.
         return intercept + pt.shape_padright(pt.zeros(rows.shape[0]), intercept.ndim)
-    return intercept + pt.tensordot(rows, effects, [[1], [effects.ndim - 1]])
+    return intercept + pt.tensordot(rows, effects, [[rows.ndim - 1], [effects.ndim - 1]])
 
 
 def people_around(

@@ -57,6 +57,7 @@ NAMES = {
     "last_trial": "Last trial",
     "confirmed_trial": "Confirmed on trial",
     "kept_from": "Kept from trial",
+    "usual_switches": "Switches in as many other trials",
     "p_switch": "Probability of a switch",
     "p_no_switch": "Probability of no switch",
     # Diagnostics
@@ -117,6 +118,7 @@ TABLES = {
     "phases": "Each person in each phase",
     "transitions": "Who goes from which strategy to which",
     "transition_effects": "Differences in those transitions",
+    "changes": "Each person at each known change",
     "trials": "Each trial",
     "left_out": "Reasons",
 }

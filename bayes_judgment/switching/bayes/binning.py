@@ -13,6 +13,7 @@ import numpy as np
 
 from bayes_judgment.categorization.bayes.families import NO_COURSE
 from bayes_judgment.categorization.bayes.likelihood import FAST
+from bayes_judgment.categorization.bayes.nodes import LIGHTEST
 from bayes_judgment.runtime.compiling import njit
 from bayes_judgment.switching.bayes.periods import boundaries
 from bayes_judgment.switching.bayes.recursion import (
@@ -72,6 +73,7 @@ def bin_person(
                 table.row,
                 chain.entry.take(own, axis=1),
                 chain.window,
+                LIGHTEST[chain.entry.dtype],
             )
             spans[k, :, course] = _count_spans(*nodes, *passes, forward.scale, edges, inside[k])
     ends, begins = np.tril_indices(bins + 2)
@@ -150,6 +152,7 @@ def _count_spans(
     row: np.ndarray,
     weights: np.ndarray,
     window: np.ndarray,
+    lightest: float,
     enter: np.ndarray,
     leaving: np.ndarray,
     stay: np.ndarray,
@@ -161,20 +164,20 @@ def _count_spans(
 
     Those that stay in one bin add their lengths, and the places of their ends, to `inside`.
     """
-    single, bins = np.float32, len(edges) - 1
-    nodes, tiny = weights.shape[1], np.float32(_NEGLIGIBLE)
+    real, bins = weights.dtype.type, len(edges) - 1
+    nodes, tiny = weights.shape[1], real(lightest / 100)
     spans = np.zeros((bins + 1, bins + 1))
-    begun = np.zeros((bins, nodes), np.float32)  # forward mass, by the bin in which it began
-    carried, ending = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
-    aged = np.empty(nodes, np.float32)  # the current bin's forward mass, times its length so far
+    begun = np.zeros((bins, nodes), weights.dtype)  # forward mass, by the bin in which it began
+    carried, ending = np.empty(nodes, weights.dtype), np.empty(nodes, weights.dtype)
+    aged = np.empty(nodes, weights.dtype)  # this bin's forward mass, times its length so far
     for current in range(bins):
         fresh = begun[current]
         for node in range(nodes):
             carried[node], ending[node], aged[node] = 1.0, 0.0, 0.0
         for t in range(edges[current], edges[current + 1]):
-            factors, inverse = emission[row[t]], single(1 / scale[t])
-            entering, exits, kept = single(enter[t]), single(leaving[t]), single(stay[t])
-            within, length, weight = single(0.0), single(0.0), weights[window[t]]
+            factors, inverse = emission[row[t]], real(1 / scale[t])
+            entering, exits, kept = real(enter[t]), real(leaving[t]), real(stay[t])
+            within, length, weight = real(0.0), real(0.0), weights[window[t]]
             for node in range(nodes):
                 factor = factors[node] * inverse
                 within += fresh[node]
@@ -183,16 +186,16 @@ def _count_spans(
                 fresh[node] = (fresh[node] * kept + entering * weight[node]) * factor
                 aged[node] = aged[node] * kept * factor + fresh[node]
                 surviving = carried[node] * kept * factor
-                carried[node] = surviving if surviving > tiny else single(0.0)
+                carried[node] = surviving if surviving > tiny else real(0.0)
             spans[current, current] += within * leaving[t]
             inside[current, 0] += length * leaving[t]
             inside[current, 1] += within * leaving[t] * (t - edges[current])
         for earlier in range(current):
-            mass, total = begun[earlier], single(0.0)
+            mass, total = begun[earlier], real(0.0)
             for node in range(nodes):
                 total += mass[node] * ending[node]
                 surviving = mass[node] * carried[node]
-                mass[node] = surviving if surviving > tiny else single(0.0)
+                mass[node] = surviving if surviving > tiny else real(0.0)
             spans[earlier, current] = total
     for earlier in range(bins):
         for node in range(nodes):

@@ -14,32 +14,34 @@ class RateFunction:
     """Draws are on the first axis of `values`, and of the rates."""
 
     def __init__(self, structure: Structure) -> None:
-        self._matrix = structure.study.design.matrix
-        rows = as_input(self._matrix[:, 1:])
+        self._rows = structure.rows_of(structure.study.people)
+        rows = [as_input(each) for each in self._rows]
         self.model = model = switching_model(structure, rows, as_input)
         self._names = [each.name for each in model.free_RVs]
-        self._batch = Batch([rows, *model.free_RVs], [model[name] for name in RATES])
+        self._batch = Batch([*rows, *model.free_RVs], [model[name] for name in RATES])
         self._lock = threading.Lock()  # a PyTensor function keeps its inputs while it runs
 
     def of_everyone(self, values: Values) -> Rates:
         """With people on the second axis."""
-        return self._at(values, self._matrix)
+        return self._at(values, self._rows)
 
     def of_person(self, values: Values, person: int) -> Rates:
         if "person_effect" in values:
             values = values | {"person_effect": values["person_effect"][:, [person]]}
-        return self._at(values, self._matrix[[person]]).at(np.s_[:, 0])
+        return self._at(values, [each[[person]] for each in self._rows]).at(np.s_[:, 0])
 
-    def of_newcomer(self, values: Values, row: np.ndarray, rng: np.random.Generator) -> Rates:
-        """Of a new person in each draw, who has this row of the formula."""
+    def of_newcomer(
+        self, values: Values, rows: list[np.ndarray], rng: np.random.Generator
+    ) -> Rates:
+        """Of a new person in each draw, who has these rows of the formula."""
         if "person_effect" in values:
             values = values | {"person_effect": rng.normal(0, values["person_spread"][:, None])}
-        return self._at(values, row[None]).at(np.s_[:, 0])
+        return self._at(values, rows).at(np.s_[:, 0])
 
-    def _at(self, values: Values, rows: np.ndarray) -> Rates:
-        repeated = np.repeat(rows[None, :, 1:], draw_count(values), axis=0)
+    def _at(self, values: Values, rows: list[np.ndarray]) -> Rates:
+        repeated = [np.repeat(each[None], draw_count(values), axis=0) for each in rows]
         with self._lock:
-            return Rates(*self._batch(repeated, *(values[name] for name in self._names)))
+            return Rates(*self._batch(*repeated, *(values[name] for name in self._names)))
 
 
 def draw_count(values: Values) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayes_judgment.categorization.bayes.drift import LOOSEST
 from bayes_judgment.categorization.bayes.evidence import Evidence
-from bayes_judgment.categorization.bayes.families import CoinFamily
+from bayes_judgment.categorization.bayes.families import GuessFamily
 from bayes_judgment.categorization.bayes.likelihood import NodeTable, log_likelihood_to
 from bayes_judgment.categorization.bayes.nodes import choose
 from bayes_judgment.categorization.bayes.observer import Observer
@@ -33,7 +33,7 @@ def earned(
     The `rows` of a guessing strategy must begin with those of `evidence`.
     """
     observer = evidence.observer
-    is_coin = np.array([isinstance(family, CoinFamily) for family in observer.families])
+    is_coin = np.array([isinstance(family, GuessFamily) for family in observer.families])
     if not is_coin.any():
         return segments, node
     segments, node = _cut_at_late_onsets(observer, rows, segments, node)
@@ -94,7 +94,7 @@ def _lead_over_coin(
     so_far = _so_far(
         observer, [own[i - low] for own, i, low in zip(rows, parts, offsets, strict=False)]
     )
-    so_far += np.log(2) * np.cumsum(np.append(0, observer.answered))[:, None]
+    so_far += np.log(observer.response_count) * np.cumsum(np.append(0, observer.answered))[:, None]
     return so_far[segments.stop, column] - so_far[segments.start, column]
 
 

@@ -25,12 +25,12 @@ from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.sampling import Run, pilot, sample
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.formula import Design
-from bayes_judgment.results.posterior import contrast_draws, predictive_draws
+from bayes_judgment.results.posterior import predictive_draws
 from bayes_judgment.runtime.threads import in_threads
-from bayes_judgment.switching.bayes import outcomes, paths
 from bayes_judgment.switching.bayes.convergence import BINNING_TOLERANCE, chains_have_converged
 from bayes_judgment.switching.bayes.draws import draw_count, take
 from bayes_judgment.switching.bayes.group import FEWEST_BINS, GroupEvidence
+from bayes_judgment.switching.bayes.group_outcomes import group_outcomes
 from bayes_judgment.switching.bayes.histories import Retraced, retrace
 from bayes_judgment.switching.bayes.kernel import BinnedStudy
 from bayes_judgment.switching.bayes.marginal import integrate_person_effects
@@ -93,7 +93,7 @@ def fit_idbm(
     return {
         "options": options.record() | own_options,
         "idata": run.tree(**groups),
-        "evidence": design_evidence(run, _tests(study, model), _BAYES_FACTOR_ERROR),
+        "evidence": _bayes_factors(study, model, run),
         "checks": checks,
         "binned": group.binned._asdict(),
         **_person_results(group.structure, people),
@@ -155,99 +155,51 @@ def _predicted_draws(study: CategorizationStudy, run: Run) -> np.ndarray:
     return predictive_draws(run.posterior, sum(each.answered.sum() for each in study.sessions))
 
 
+def _bayes_factors(study: CategorizationStudy, model: pm.Model, run: Run) -> pd.DataFrame:
+    """Contrasts get theirs only where `effects` shows one. With phases they would be hundreds."""
+    tests = _tests(study, model)
+    shown = ("sharpening", "switch_rate", *["switch_to_"] * (study.phases is None))
+    terms_only = [name for name in tests if not name.startswith(shown)]
+    return design_evidence(run, tests, _BAYES_FACTOR_ERROR, terms_only)
+
+
 def _tests(study: CategorizationStudy, model: pm.Model) -> dict[str, tuple[Design, list[Tested]]]:
     """The variables that each Bayes factor sets to zero."""
     tests: dict[str, list[Tested]] = {}
     if "rate_effect" in model:
+        timing: list[Tested] = [x for x in ("destination_effect", "timing_effect") if x in model]
         tests = {
-            "switching": ["rate_effect", "destination_effect", "timing_effect"],
-            "timing": ["destination_effect", "timing_effect"],
+            "switching": ["rate_effect", *timing],
+            "timing": timing,
             "switch_rate": ["rate_effect"],
         }
         if len(study.strategies) > 1:  # a lone strategy's own effect is the rate's over again
             for place, name in enumerate(study.strategy_names):
                 tests[f"switch_to_{name}"] = [("destination_effect", place)]
+    on_rates, tests = {name: (study.whole_design, own) for name, own in tests.items()}, {}
     if "first_effect" in model:
         tests["first_strategy"] = ["first_effect_contrast"]
     if "speed_effect" in model:
         tests["sharpening"] = ["speed_effect", ("drift_effect", 0)]
         tests["bound_movement"] = [("drift_effect", 1)]
-    return {name: (study.design, own) for name, own in tests.items()}
+    return on_rates | {name: (study.design, own) for name, own in tests.items()}
 
 
 def retrace_all(
     group: GroupEvidence, values: Values, kept: np.ndarray
 ) -> tuple[list[Retraced], tuple[float, int]]:
     """Everyone's histories, and the binning error that drawing them reveals."""
-    study, options = group.study, group.options
+    options = group.options
     checked = group.checked_rates(values)
     by_chain = np.arange(draw_count(values)).reshape(options.chains, -1)
     predicted = by_chain[:, kept].ravel() if options.predictive else None
 
     def task(index: int) -> Retraced:
         rates = checked.at(np.s_[:, index]), group.rates.of_person(values, index)
-        return retrace(group.people[index], study.strategies, study.longest, *rates, predicted)
+        return retrace(group.people[index], group.structure.outcomes, index, *rates, predicted)
 
     people = group.for_each(task, "Histories")
     return people, group.binning_error(values, checked, [each.expected for each in people])
-
-
-def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced]) -> xr.Dataset:
-    """The outcomes in each cell's population, their contrasts, and each person's switches."""
-    study, rng = group.study, group.options.generator("population")
-    design, strategies, draws = study.design, study.strategies, draw_count(values)
-    tables, chosen = [person.outcomes for person in people], [person.chosen for person in people]
-    rows = design.matrix
-    switches = np.column_stack([table[own, 0] for table, own in zip(tables, chosen, strict=True)])
-    if len(people) > 1:
-        # One person simulated from the model joins each cell, to stand for what a sample can miss.
-        own = np.array([table[own].mean(axis=0) for table, own in zip(tables, chosen, strict=True)])
-        simulated = [_newcomers(group, values, cell, rng) for cell in range(len(design.cells))]
-        tables += outcomes.centred_on_people(simulated, own, rows, design.cell_matrix)
-        chosen += [np.arange(draws)] * len(simulated)
-        rows = np.vstack([rows, design.cell_matrix])
-    names = outcomes.outcome_names(strategies, group.structure.drift)
-    means = outcomes.population_means(tables, chosen, rows, design.grid, rng).swapaxes(1, 2)
-    low, high = outcomes.outcome_limits(means.shape[1], study.longest)
-    # Rounding error would make a constant outcome look like a variable that has not converged.
-    means = means.clip(low[:, None], high[:, None]).round(8)[:, : len(names)]
-    variables = {
-        "outcome": (("parameter", "cell"), means[..., : len(design.cells)]),
-        "switches": (("participant",), switches.astype(np.int32)),
-    }
-    chains = group.options.chains
-    coords = {
-        "chain": range(chains),
-        "draw": range(draws // chains),
-        "parameter": names,
-        "cell": design.cell_labels,
-        "participant": study.participants,
-    }
-    if design.contrasts:
-        effects = contrast_draws(design, means).round(8)
-        variables["outcome_effect"] = (("parameter", "contrast"), effects)
-        coords["contrast"] = [contrast.label for contrast in design.contrasts]
-    by_chain = {
-        name: (("chain", "draw", *dims), each.reshape(chains, -1, *each.shape[1:]))
-        for name, (dims, each) in variables.items()
-    }
-    return xr.Dataset(by_chain, coords)
-
-
-def _newcomers(
-    group: GroupEvidence, values: Values, cell: int, rng: np.random.Generator
-) -> np.ndarray:
-    """(draw, outcome) of new people in this cell, with sessions as long as its people's."""
-    study, design = group.study, group.study.design
-    members = [group.people[p] for p in np.flatnonzero(design.unit_cell == cell)] or group.people
-    longest = max(members, key=lambda person: person.trials)
-    newcomer = Newcomer.like(longest.evidence, longest.period)
-    rates = group.rates.of_newcomer(values, design.cell_matrix[cell], rng)
-    trials = rng.choice([person.trials for person in members], draw_count(values))
-    segments, node = newcomer.histories(rates, rng, trials)
-    curves = paths.noise_curves(newcomer.observer.families, newcomer.rows, segments, node)
-    sharpening = paths.sharpening(segments, curves)
-    return outcomes.history_outcomes(segments, study.strategies, study.longest, sharpening)
 
 
 def _log_likelihood(group: GroupEvidence, values: Values) -> xr.Dataset:
@@ -313,7 +265,6 @@ def _checks(
 
 def _person_results(structure: Structure, people: list[Retraced]) -> dict[str, Any]:
     names = structure.study.strategy_names
-    measured = len(outcomes.outcome_names(structure.study.strategies, structure.drift))
     sequences = [
         (index, " > ".join(names[k] for k in sequence), probability)
         for index, person in enumerate(people)
@@ -327,12 +278,14 @@ def _person_results(structure: Structure, people: list[Retraced]) -> dict[str, A
         "noise_path": np.concatenate([person.noise for person in people], dtype=np.float32),
         "bound_ends": padded([own for person in people for own in person.bound_ends]),
     }
-    return (drift if structure.drift else {}) | {
+    extras = drift if structure.drift else {}
+    if structure.study.phases:
+        extras["phase_quantiles"] = np.array([x for each in people for x in each.phase_quantiles])
+        extras["phase_endings"] = np.column_stack([x for each in people for x in each.endings])
+    return extras | {
         "listed_sequences": pd.DataFrame(sequences, columns=["person", "sequence", "probability"]),
         "count_probabilities": counts,
-        "outcome_quantiles": np.array(
-            [person.outcome_quantiles[:, :measured] for person in people]
-        ),
+        "outcome_quantiles": np.array([person.outcome_quantiles for person in people]),
         "by_trial": np.concatenate([person.by_trial for person in people]),
         "stretches": np.array(stretches),
         "start_draws": np.array([own for person in people for own in person.starts], np.int32),

@@ -25,6 +25,7 @@ from bayes_judgment.switching.bayes.structure import Structure
 _PILOT_TOLERANCE = 0.2
 FEWEST_BINS = 8
 _CHECKED_DRAWS = 32
+_RECHECKED_PEOPLE, _RECHECKING = 2, 5  # with so many times the draws
 # A few draws can miss the rare, large errors of someone who switches often, so bins start ample.
 _BINS_PER_SWITCH = 4
 _USUAL_BINS = 150  # for one person, and fewer for a group, as time grows with their square
@@ -132,12 +133,12 @@ class GroupEvidence:
     def more_bins(self) -> int:
         return min(math.ceil(_GROWTH * self.bins), self.most_bins)
 
-    def checked_rates(self, posterior: Values) -> Rates:
+    def checked_rates(self, posterior: Values, count: int | None = None) -> Rates:
         """Under a few draws and their mirror images, whose errors cancel as the posterior's do.
 
         A skewed posterior can put a mirror image where it has no mass. A further draw replaces it.
         """
-        drawn, model = spread_out(posterior, self.checked_draws), self.rates.model
+        drawn, model = spread_out(posterior, count or self.checked_draws), self.rates.model
         mirrored = {}
         for name, each in posterior.items():
             if isinstance(model.rvs_to_transforms[model[name]], LogTransform):
@@ -177,28 +178,48 @@ class GroupEvidence:
         and so the exact gradient. The mean error of the gradient tilts the posterior, and a tilt
         moves each parameter by its covariance with it.
         """
-        slopes = [each[1:] for each in self.binned.evaluate(checked)]
-        scores = checked.scores(np.stack(expected, axis=1))
+        shifts = self._shifts(posterior, checked, dict(enumerate(expected)))
+        if np.abs(shifts.sum(axis=0)).max(initial=0) > _PILOT_TOLERANCE:
+            # The largest of many noisy figures errs upward, and more bins cost far more than draws.
+            worst = np.argsort(-np.abs(shifts).max(axis=1))[:_RECHECKED_PEOPLE].tolist()
+            more = self.checked_rates(posterior, _RECHECKING * self.checked_draws)
+            own = in_threads(
+                lambda p: self.people[p].expected(more.at(np.s_[:, p])),
+                worst,
+                "",
+                self._threads,
+                False,
+            )
+            shifts[worst] = self._shifts(posterior, more, dict(zip(worst, own, strict=True)))
+        if not shifts.size:
+            return 0.0, 0
+        largest = shifts[:, np.abs(shifts.sum(axis=0)).argmax()]
+        return float(abs(largest.sum())), int(np.argmax(largest * largest.sum()))
+
+    def _shifts(
+        self, posterior: Values, checked: Rates, expected: dict[int, np.ndarray]
+    ) -> np.ndarray:
+        """(person, group parameter), for the people who are the keys of `expected`."""
+        people = list(expected)
+        slopes = [[x[people] for x in each[1:]] for each in self.binned.evaluate(checked)]
+        checked = checked.at(np.s_[:, people])
+        scores = checked.scores(np.stack(list(expected.values()), axis=1))
         gaps = [
             (score - rate * np.array(slope)).mean(axis=0)
             for score, rate, slope in zip(scores, checked, zip(*slopes, strict=True), strict=True)
         ]
         posterior = spread_out(posterior, min(draw_count(posterior), _TILTED_DRAWS))
 
-        def tilt_of(person: int) -> np.ndarray:
+        def tilt_of(place: int, person: int) -> np.ndarray:
             rates = self.rates.of_person(posterior, person)
             logs = np.hstack([np.log(np.where(x > 0, x, 1)).reshape(len(x), -1) for x in rates])
-            return logs @ np.concatenate([gap[person] for gap in gaps], axis=None)
+            return logs @ np.concatenate([gap[place] for gap in gaps], axis=None)
 
-        tilts = np.array([tilt_of(person) for person in range(len(self.people))])
+        tilts = np.array([tilt_of(*each) for each in enumerate(people)])
         shared = [each for name, each in posterior.items() if name != "person_effect"]
         group = np.hstack([each.reshape(len(each), -1) for each in shared])
         group = group[:, np.ptp(group, axis=0) > 0]
-        if not group.size:
-            return 0.0, 0
-        shifts = tilts @ ((group - group.mean(axis=0)) / group.std(axis=0)) / len(group)
-        worst = shifts[:, np.abs(shifts.sum(axis=0)).argmax()]
-        return float(abs(worst.sum())), int(np.argmax(worst * worst.sum()))
+        return tilts @ ((group - group.mean(axis=0)) / group.std(axis=0)) / len(group)
 
 
 def _mean(draws: Values) -> Values:

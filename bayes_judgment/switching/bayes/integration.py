@@ -39,6 +39,7 @@ def integrate(
             return chain.trellis, backward.node_use, error
         scouts = _scouts(chain, backward.node_use, evidence.rng)
         evidence.refine(chain.nodes, _likely_stretches(scouts, len(period)), backward.node_use)
+        del table, chain  # or a larger table would be made beside this one
 
 
 def _scouts(chain: Chain, use: np.ndarray, rng: np.random.Generator) -> Segments:

@@ -18,7 +18,7 @@ from bayes_judgment.switching.bayes.rates import Rates
 
 # Switches followed within one bin. The linear correction stands in for longer runs.
 _DEPTH = 3
-_LANES = 8
+_LANES = 4
 _TINY, _HUGE = 1e-300, 1e25
 
 

@@ -14,7 +14,7 @@ from bayes_judgment.switching.bayes.priors import (
     MOST_SWITCHING,
     SWITCHING_SLOTS,
 )
-from bayes_judgment.switching.bayes.wording import NEVER
+from bayes_judgment.switching.bayes.wording import IN_PHASES, NEVER
 
 RUBIN_1981 = "Rubin, D. B. (1981). The Bayesian bootstrap. The Annals of Statistics, 9(1), 130-134."
 _SWITCHES = (
@@ -23,8 +23,8 @@ _SWITCHES = (
     "of the switches were summed out by a forward recursion."
 )
 _TIME_COURSE = (
-    f"The rates of switching followed cubic trends over {PARTS} equal parts of the session, and "
-    f"the chance of giving up a bound for another strategy was at most {MOST_LEAVING} a trial."
+    "The rates of switching followed cubic trends over {}, and the chance of giving up a bound for "
+    f"another strategy was at most {MOST_LEAVING} a trial."
 )
 _CHANGES = (
     f"The first {TRIALS_AFTER_CHANGE} trials after each known change had rates of their own, of at "
@@ -39,13 +39,15 @@ _DRIFT = (
     "session: a criterion's shift had the SD of its prior, and a linear bound's turn an SD of "
     f"{TURN} radians."
 )
-NAMES_ARE_EARNED = (
+DISTINCT_BOUNDS = (
     f"A one-dimensional rule needed only {SMALLEST_RULE_SIDE:.0%}. Any other bound's prior weight "
     f"was multiplied by min(1, d / {DISTINCT_SHARE})², where d is the share of the stimuli that "
-    "the nearest such rule answered otherwise. A stretch that its bound predicted no better than a "
-    "coin was reported as guessing, and a brief stretch near chance before a bound that began no "
-    "better as part of that bound. For anyone whose stimuli came in runs, sigma was scaled to "
-    "their local SD, and a new bound's prior favoured the stimuli being shown."
+    "the nearest such rule answered otherwise. For anyone whose stimuli came in runs, sigma was "
+    "scaled to their local SD, and a new bound's prior favoured the stimuli being shown. "
+)
+NAMES_ARE_EARNED = (
+    "A stretch that its bound predicted no better than chance was reported as guessing, and a "
+    "brief stretch near chance before a bound that began no better as part of that bound."
 )
 
 
@@ -58,13 +60,20 @@ def model_in_words(
     study: CategorizationStudy, options: Mapping[str, Any], variables: Collection[Any]
 ) -> str:
     """`variables` are those of the posterior, and tell which priors were used."""
-    is_current, priors, design = not is_of_first_release(options), study.priors, study.design
+    is_current, priors, design = not is_of_first_release(options), study.priors, study.whole_design
     sentences = [
         "We fitted a hierarchical Bayesian version of iterative decision bound modeling (Hélie et "
         "al., 2017)."
     ]
     if options["allow_switches"]:
-        sentences += [_SWITCHES, *[_TIME_COURSE] * is_current, *[_CHANGES] * bool(study.changes)]
+        parts = f"{PARTS} equal parts of the session"
+        if study.phases:
+            parts = f"up to three equal parts of each level of {', '.join(study.phases.levels)}"
+        sentences += [
+            _SWITCHES,
+            *[_TIME_COURSE.format(parts)] * is_current,
+            *[_CHANGES] * bool(study.changes),
+        ]
     else:
         sentences.append("Each participant kept one strategy throughout.")
     sentences += [_DRIFT] * bool(options.get("drift"))
@@ -82,4 +91,4 @@ def model_in_words(
             "the Bayesian bootstrap (Rubin, 1981), with one history simulated from the model added "
             f"to each cell{', centred on the mean of its participants' * is_current}."
         )
-    return " ".join([*sentences, NEVER])
+    return " ".join([*sentences, NEVER, *[IN_PHASES] * bool(study.phases)])

@@ -32,12 +32,13 @@ _LEAST_CHANCE = 1e-6
 
 
 @double_precision()
-def switching_model(structure: Structure, rows: Any, hold: Holder) -> pm.Model:
+def switching_model(structure: Structure, all_rows: list[Any], hold: Holder) -> pm.Model:
     """The group model, down to each person's `RATES`.
 
-    `rows` holds each person's row of the formula, without the intercept.
+    `all_rows` holds what `Structure.rows_of` gives.
     """
     study, periods, names = structure.study, structure.periods, structure.study.strategy_names
+    rows = all_rows[0]
     coords = shared_coords(study) | {
         "from_strategy": names,
         "transition": [f"{names[j]} > {names[k]}" for j, k in np.argwhere(structure.allowed)],
@@ -51,7 +52,7 @@ def switching_model(structure: Structure, rows: Any, hold: Holder) -> pm.Model:
         start = _start_probability(study, rows, hold)
         hazard = pt.zeros((rows.shape[0], len(periods.names), len(names), len(names)))
         if structure.allowed.any():
-            hazard = _hazard(structure, rows, hold)
+            hazard = _hazard(structure, all_rows[-1], hold)
         course = (
             _course_probability(study, rows) if structure.drift else pt.ones((rows.shape[0], 1))
         )
@@ -68,13 +69,13 @@ def _start_probability(study: CategorizationStudy, rows: Any, hold: Holder) -> A
         return pt.ones((rows.shape[0], 1))
     priors, basis = study.priors, contrast_basis(study, hold)
     intercept = priors["first_strategy"].variable("first_strategy", ("strategy_contrast",))
-    effects = None
+    effects, coefficient = None, study.between("coefficient")
     if study.design.terms:
-        dims = ("strategy_contrast", "coefficient")
+        dims = ("strategy_contrast", coefficient)
         effects = priors["first_effect"].variable("first_effect_contrast", dims)
-        pm.Deterministic("first_effect", effects.T @ basis, dims=("coefficient", "strategy"))
+        pm.Deterministic("first_effect", effects.T @ basis, dims=(coefficient, "strategy"))
     cells = strategy_probabilities(hold(study.design.cell_matrix[:, 1:]), intercept, effects, basis)
-    pm.Deterministic("first_probability", cells, dims=("cell", "strategy"))
+    pm.Deterministic("first_probability", cells, dims=(study.between("cell"), "strategy"))
     return strategy_probabilities(rows, intercept, effects, basis)
 
 
@@ -117,13 +118,14 @@ def _multiplier(structure: Structure, rows: Any, hold: Holder) -> Any:
         change = priors["change_log_odds"].variable("change_log_odds")
         time += change * hold(periods.is_change * 1.0)[:, None]
     shift = time[..., None] + person
-    if study.design.terms:
+    if study.whole_design.terms:
         dims = ("strategy", "coefficient")
         rate = priors["rate_effect"].variable("rate_effect", ("coefficient",))
         destination = priors["destination_effect"].variable("destination_effect", dims)
-        timing = priors["timing_effect"].variable("timing_effect", dims)
-        level, trend = (rate + destination) @ rows.T, timing @ rows.T
-        shift += level + hold(periods.lateness)[:, None, None] * trend
+        shift += pt.moveaxis(linear_predictor(rows, 0, rate + destination), 0, -1)
+        if not study.phases:  # with them, a term's interaction with the phase is its trend
+            timing = priors["timing_effect"].variable("timing_effect", dims)
+            shift += hold(periods.lateness)[:, None, None] * (timing @ rows.T)
     return pt.exp(shift)
 
 
@@ -134,8 +136,9 @@ def _course_probability(study: CategorizationStudy, rows: Any) -> Any:
     speed = priors["speed"].variable("speed")
     spread = priors["speed_spread"].variable("speed_spread")
     if study.design.terms:
-        effects = priors["drift_effect"].variable("drift_effect", ("drift", "coefficient"))
-        speed_effect = priors["speed_effect"].variable("speed_effect", ("coefficient",))
+        coefficient = study.between("coefficient")
+        effects = priors["drift_effect"].variable("drift_effect", ("drift", coefficient))
+        speed_effect = priors["speed_effect"].variable("speed_effect", (coefficient,))
     chance = pt.sigmoid(linear_predictor(rows, log_odds, effects))
     sharpens, moves = chance[:, 0, None], chance[:, 1, None]
     # The cuts between the ranges of speed, in doublings. The first two courses have no speed.
@@ -164,7 +167,7 @@ def generative_model(structure: Structure, binned: Callable[[], BinnedStudy]) ->
     def simulate(rng: np.random.Generator, *rates: np.ndarray) -> list[np.ndarray]:
         return [each.session(Rates(*rates).at([p]), rng) for p, each in enumerate(newcomers())]
 
-    rows = as_constant(study.design.matrix[:, 1:])
+    rows = [as_constant(each) for each in structure.rows_of(study.people)]
     with switching_model(structure, rows, as_constant) as model:
         rates = [model[name] for name in RATES]
         observe_sessions(study, rates, lambda *given: binned().log_likelihood(*given), simulate)
@@ -174,7 +177,7 @@ def generative_model(structure: Structure, binned: Callable[[], BinnedStudy]) ->
 @double_precision()
 def sampled_model(structure: Structure, binned: BinnedStudy) -> pm.Model:
     """The same density without the trials, so that one compilation serves every study."""
-    rows = as_input(structure.study.design.matrix[:, 1:])
+    rows = [as_input(each) for each in structure.rows_of(structure.study.people)]
     with switching_model(structure, rows, as_input) as model:
         pm.Potential("session", binned.log_likelihood(*(model[name] for name in RATES)))
     return model

@@ -8,6 +8,7 @@ from bayes_judgment.categorization.bayes.drift import DriftingFamily, NoiseCurve
 from bayes_judgment.categorization.bayes.families import StrategyFamily
 from bayes_judgment.switching.bayes.decoding import on_each_trial
 from bayes_judgment.switching.bayes.rates import Segments
+from bayes_judgment.switching.outcomes import Falls
 
 # The noise is given where at least this much of the posterior has a bound.
 _LEAST_BOUND = 0.1
@@ -28,10 +29,9 @@ def noise_curves(
     return NoiseCurve(*curves)
 
 
-def sharpening(segments: Segments, curves: NoiseCurve) -> np.ndarray:
-    """(history,) the steepest fall in noise within any segment, in halvings per 100 trials."""
-    falls = curves.steepest_fall(segments.start, segments.stop)
-    return np.maximum.reduceat(falls, np.flatnonzero(segments.start == 0))
+def falls(curves: NoiseCurve) -> Falls:
+    """The steepest fall in noise in parts of these segments, in halvings per 100 trials."""
+    return lambda rows, *ends: NoiseCurve(*(each[rows] for each in curves)).steepest_fall(*ends)
 
 
 def noise_path(segments: Segments, curves: NoiseCurve, histories: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from scipy.special import logsumexp
 
 from bayes_judgment.categorization.bayes.evidence import Evidence
 from bayes_judgment.categorization.bayes.likelihood import NodeTable
-from bayes_judgment.categorization.bayes.nodes import choose
+from bayes_judgment.categorization.bayes.nodes import LIGHTEST, choose
 from bayes_judgment.switching.bayes.binning import BinnedPerson, bin_person
 from bayes_judgment.switching.bayes.integration import integrate
 from bayes_judgment.switching.bayes.rates import Rates, Segments
@@ -114,7 +114,8 @@ class SteadyPerson(Person):
         table, log_mass, self.error = evidence.integrate_whole()
         by_node = log_mass - np.log(table.weight)
         self._offset = by_node.max()
-        emission = np.exp((by_node - self._offset).clip(-45)).astype(np.float32)
+        precision = table.weight.dtype
+        emission = np.exp(by_node - self._offset).clip(LIGHTEST[precision] / 30).astype(precision)
         session = table._replace(emission=emission[None], row=np.zeros(1, np.int64))
         self._trellis = Trellis(session, evidence.course, period[:1], np.ones_like(emission)[None])
         self._places = np.concatenate([np.arange(len(rows)) for rows in evidence.rows])

@@ -36,9 +36,8 @@ def reach(observer: Observer, nodes: NodeTable, course: np.ndarray) -> np.ndarra
     """
     if observer.local_spread == 1:
         return np.ones((1, len(course)), np.float32)
-    leans = (
-        np.where(nodes.emission > 0.5, np.int8(1), np.int8(-1))[nodes.row] * observer.sign[:, None]
-    )
+    sign = (2 * observer.responses - 1) * observer.answered
+    leans = np.where(nodes.emission > 0.5, np.int8(1), np.int8(-1))[nodes.row] * sign[:, None]
     padded = np.pad(leans, ((0, WINDOW * WINDOWS_AHEAD), (0, 0)))
     ahead = [padded[step : step + len(leans) : WINDOW] for step in range(WINDOW * WINDOWS_AHEAD)]
     divides = np.maximum.reduce(ahead) - np.minimum.reduce(ahead) == 2

@@ -2,10 +2,10 @@
 
 With each strategy's parameters laid out as weighted nodes, a session is a hidden Markov chain
 over nodes: a trial either keeps its node or starts a segment at a fresh one. One pass therefore
-costs trials x nodes. Every node is fed on every trial, so scaled single precision cannot underflow.
+costs trials x nodes. Every node is fed on every trial, so the scaled masses cannot underflow.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,9 @@ class Trellis(NamedTuple):
     reach: np.ndarray  # (window, node) a factor on the weights, by when a segment begins
 
     def under(self, rates: Rates) -> "Chain":
-        chance = np.append(rates.course, 1.0).astype(np.float32)[self.course]  # NO_COURSE is last
-        nodes = self.nodes._replace(weight=(self.nodes.weight * chance).clip(LIGHTEST))
+        precision = self.nodes.weight.dtype
+        chance = np.append(rates.course, 1.0).astype(precision)[self.course]  # NO_COURSE is last
+        nodes = self.nodes._replace(weight=(self.nodes.weight * chance).clip(LIGHTEST[precision]))
         window = window_of(np.arange(len(self.period)), self.reach)
         hazard, stay = rates.hazard[self.period], rates.stay[self.period]
         entry = np.ascontiguousarray(nodes.weight * self.reach)
@@ -74,7 +75,9 @@ class BackwardMessages(NamedTuple):
 def forward_pass(chain: Chain, keep_mass: bool = False) -> ForwardMessages:
     """Filter the session. `keep_mass` keeps what `sample_histories` needs, until the next call."""
     nodes = chain.nodes
-    mass = scratch("mass", len(nodes.row) if keep_mass else 0, len(nodes.weight))
+    mass = scratch(
+        "mass", len(nodes.row) if keep_mass else 0, len(nodes.weight), nodes.weight.dtype
+    )
     enter, filtered, scale = _forward(*chain.arrays, chain.rates.first, chain.stay, mass)
     return ForwardMessages(enter, filtered, scale, mass)
 
@@ -121,10 +124,10 @@ def _advance(
     mass: np.ndarray,
     emission: np.ndarray,
     weight: np.ndarray,
-    kept: np.float32,
-    entering: np.float32,
+    kept: Any,
+    entering: Any,
 ) -> float:
-    total = np.float32(0.0)
+    total = mass.dtype.type(0.0)
     for node in range(len(mass)):
         mass[node] = (mass[node] * kept + entering * weight[node]) * emission[node]
         total += mass[node]
@@ -153,7 +156,7 @@ def _forward(
     enter = np.zeros((trials, strategies))
     filtered = np.zeros((trials, strategies))
     scale = np.zeros(trials)
-    mass = np.zeros(weight.shape[1], np.float32)
+    mass = np.zeros(weight.shape[1], weight.dtype)
     for t in range(trials):
         for k in range(strategies):
             if t == 0:
@@ -167,8 +170,8 @@ def _forward(
                 mass[low:high],
                 emission[row[t], low:high],
                 weight[window[t], low:high],
-                np.float32(kept),
-                np.float32(enter[t, k]),
+                weight.dtype.type(kept),
+                weight.dtype.type(enter[t, k]),
             )
             scale[t] += filtered[t, k]
         for k in range(strategies):
@@ -184,11 +187,11 @@ def _retreat(
     use: np.ndarray,
     emission: np.ndarray,
     weight: np.ndarray,
-    kept: np.float32,
-    leaving: np.float32,
-    entering: np.float32,
+    kept: Any,
+    leaving: Any,
+    entering: Any,
 ) -> float:
-    total = np.float32(0.0)
+    total = rest.dtype.type(0.0)
     for node in range(len(rest)):
         rest[node] = (rest[node] * kept + leaving) * emission[node]
         weighted = rest[node] * weight[node]
@@ -211,8 +214,8 @@ def _backward(
 ) -> tuple[np.ndarray, np.ndarray]:
     trials, strategies = enter.shape
     from_start = np.zeros((trials, strategies))
-    rest = np.zeros(weight.shape[1], np.float32)
-    use = np.zeros(weight.shape[1], np.float32)
+    rest = np.zeros(weight.shape[1], weight.dtype)
+    use = np.zeros(weight.shape[1], weight.dtype)
     for t in range(trials - 1, -1, -1):
         for k in range(strategies):
             leaving, kept = 1.0, 0.0
@@ -226,9 +229,9 @@ def _backward(
                 use[low:high],
                 emission[row[t], low:high],
                 weight[window[t], low:high],
-                np.float32(kept / scale[t]),
-                np.float32(leaving / scale[t]),
-                np.float32(enter[t, k]),
+                weight.dtype.type(kept / scale[t]),
+                weight.dtype.type(leaving / scale[t]),
+                weight.dtype.type(enter[t, k]),
             )
     return from_start, use
 
@@ -239,7 +242,7 @@ def _pick_node(mass: np.ndarray, target: float) -> int:
     start = 0
     while start + 128 < len(mass):
         chunk = mass[start : start + 128]
-        total = np.float32(0.0)
+        total = mass.dtype.type(0.0)
         for node in range(len(chunk)):
             total += chunk[node]
         if total >= target:

@@ -11,9 +11,10 @@ import pandas as pd
 from bayes_judgment.categorization.bayes.base_fit import StrategyFit
 from bayes_judgment.categorization.bayes.bound_draws import Bound
 from bayes_judgment.categorization.plots import Panel, decision_spaces, strategy_map
-from bayes_judgment.data import check_names
+from bayes_judgment.categorization.transitions import TRANSITION_CAPTIONS, Stages
+from bayes_judgment.data import DataError, check_names
 from bayes_judgment.inference.bayes.diagnostics import ConvergenceWarning
-from bayes_judgment.inference.columns import beside
+from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.results.posterior import (
     conditions_table,
     contrast_draws,
@@ -23,9 +24,11 @@ from bayes_judgment.results.posterior import (
 from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.switching.bayes import methods, wording
 from bayes_judgment.switching.bayes.convergence import causes
-from bayes_judgment.switching.bayes.outcomes import outcome_names, strategy_groups
+from bayes_judgment.switching.bayes.periods import TRIALS_AFTER_CHANGE
 from bayes_judgment.switching.bayes.timeline import timeline
+from bayes_judgment.switching.outcomes import Outcomes
 from bayes_judgment.switching.plots import outcomes_by_condition
+from bayes_judgment.switching.stages import phase_stages
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -52,14 +55,19 @@ class BayesIDBMFit(StrategyFit):
     binned: dict[str, np.ndarray] = field(default_factory=dict)  # the likelihood that was sampled
     noise_path: np.ndarray | None = None  # trials of all people x (median, low, high)
     bound_ends: np.ndarray | None = None  # reported segments x (first, last trial) x parameters
+    phase_quantiles: np.ndarray | None = None  # as `outcome_quantiles`, for people's phases
+    phase_endings: np.ndarray | None = None  # draws x people's phases: the last strategy
+
+    def _find_stages(self) -> Stages | None:
+        return None if self.phase_endings is None else phase_stages(self.study, self.phase_endings)
 
     @property
     def _drifts(self) -> bool:
         return self.noise_path is not None
 
-    @property
+    @cached_property
     def _outcomes(self) -> list[str]:
-        return outcome_names(self.strategies, self._drifts)
+        return Outcomes(self.study, self._drifts).names
 
     def _generative_model(self) -> "pm.Model":
         from bayes_judgment.switching.bayes.kernel import BinnedStudy
@@ -73,7 +81,7 @@ class BayesIDBMFit(StrategyFit):
         """Each outcome's mean in the population of each cell of the formula."""
         draws = self.pooled("outcome")
         parts = [
-            conditions_table(name, self.model.design, draws[:, place], level)
+            conditions_table(name, self._main_design, draws[:, place], level)
             for place, name in enumerate(self._outcomes)
         ]
         return self.flagged(pd.concat(parts, ignore_index=True))
@@ -84,7 +92,7 @@ class BayesIDBMFit(StrategyFit):
         Only `sharpening` and the log-odds (`switch_rate`, `switch_to_`) have Bayes factors.
         `switch_to_` is the effect beyond `switch_rate`: add the two for all switches to a strategy.
         """
-        design, posterior = self.model.design, self.idata["posterior"]
+        design, posterior = self._main_design, self.idata["posterior"]
         draws = {"switches": np.empty((1, 0))}
         if design.contrasts:
             by_outcome = self.pooled("outcome_effect").swapaxes(0, 1)
@@ -106,10 +114,6 @@ class BayesIDBMFit(StrategyFit):
 
     def participants(self, level: float = 0.95) -> pd.DataFrame:
         """Each person's most probable sequence, the chance of no switch, and their outcomes."""
-        people, quantiles, outcomes = self.outcome_quantiles.shape
-        summary = summarise(self.outcome_quantiles.swapaxes(0, 1).reshape(quantiles, -1), level)
-        values = summary.to_numpy(float).reshape(people, 3 * outcomes)
-        names = [n + end for n in self._outcomes for end in ("", "_low", "_high")]
         best = self._reported[["sequence", "probability"]]
         parts = [
             self._labels,
@@ -117,9 +121,49 @@ class BayesIDBMFit(StrategyFit):
                 undecided=best["probability"] < wording.UNSURE,
                 p_no_switch=self.count_probabilities[:, 0],
             ),
-            pd.DataFrame(values, columns=names),
+            self._summarised(self.outcome_quantiles, level),
         ]
         return self.flagged(pd.concat(parts, axis=1))
+
+    def phases(self, level: float = 0.95) -> pd.DataFrame:
+        """Each person's outcomes at each level of the formula's within-person columns."""
+        if self.study.phases is None or self.phase_quantiles is None:
+            raise DataError("No column of `switching` changes within people.")
+        units = leading(self.study.phases.units)
+        return self.flagged(beside(units, self._summarised(self.phase_quantiles, level)))
+
+    def _summarised(self, quantiles: np.ndarray, level: float) -> pd.DataFrame:
+        summary = summarise(quantiles.swapaxes(0, 1).reshape(quantiles.shape[1], -1), level)
+        names = [n + end for n in self._outcomes for end in ("", "_low", "_high")]
+        return pd.DataFrame(summary.to_numpy(float).reshape(len(quantiles), -1), columns=names)
+
+    def changes(self) -> pd.DataFrame:
+        """What each person did at each known change.
+
+        `switches` is their expected number in its first five trials, and `usual_switches` that in
+        any other five. `before` and `after` are the most probable strategies on either side.
+        """
+        if not self.study.changes:
+            raise DataError("The model has no known changes. Name them in `changes`.")
+        rows = []
+        for who, own, changes in zip(
+            self._people, self._trials_of, self.study.changes, strict=True
+        ):
+            near = (changes[:, None] + np.arange(TRIALS_AFTER_CHANGE)).clip(0, len(own))
+            switches, used = np.append(own[:, -1], 0), own[:, :-1].argmax(axis=1)
+            usual = TRIALS_AFTER_CHANGE * np.delete(switches, [len(own), *near.flat]).mean()
+            rows += [
+                who
+                | {
+                    "trial": trials[0] + 1,
+                    "switches": switches[trials].sum(),
+                    "usual_switches": usual,
+                }
+                | {"before": self.names[used[trials[0] - 1]]}
+                | {"after": self.names[used[min(trials[-1], len(own) - 1)]]}
+                for trials in near
+            ]
+        return self.flagged(pd.DataFrame(rows))
 
     def segments(self, level: float = 0.95) -> pd.DataFrame:
         """Each person's most probable sequence of strategies, a row for each stretch of trials.
@@ -279,14 +323,15 @@ class BayesIDBMFit(StrategyFit):
         The strategy is by default the procedural one, or else the one that most people end in.
         """
         strategy = strategy or self._focus
-        check_names([strategy], strategy_groups(self.strategies), "strategy")
+        check_names([strategy], Outcomes(self.study).groups, "strategy")
         labels = {
             "switches": "Switches",
             f"share_{strategy}": f"Share of trials in {strategy}",
             f"kept_from_{strategy}": f"Trial from which {strategy} is kept",
         }
-        tables = self._ours(self.participants()), self._ours(self.conditions())
-        return outcomes_by_condition(self.model.design, *tables, labels)
+        units = self.phases() if self.study.phases else self.participants()
+        tables = self._ours(units), self._ours(self.conditions())
+        return outcomes_by_condition(self._main_design, *tables, labels)
 
     @cached_property
     def _focus(self) -> str:
@@ -296,18 +341,25 @@ class BayesIDBMFit(StrategyFit):
         return self.names[sum(own[-1, :-1] for own in self._trials_of).argmax()]  # type: ignore[union-attr]
 
     def answer(self) -> list[str]:
+        tables, design, focus = self._tables, self._main_design, self._focus
+        events = [wording.known_changes(tables["changes"])] if self.study.changes else []
         if len(self._people) == 1:
-            return wording.one_person(self.segments())
-        tables = self._tables
-        sentences = wording.by_condition(self.model.design, tables["conditions"], self._focus)
-        if self.model.design.terms:
-            sentences += wording.differences(tables["effects"], tables["terms"], self._focus)
-        return sentences
+            return wording.one_person(self.segments()) + events
+        cells = self._cells_to_mention()
+        sentences = wording.by_condition(design, cells, tables["conditions"], focus)
+        if design.terms:
+            has_phases = self.study.phases is not None
+            sentences += wording.differences(tables["effects"], tables["terms"], focus, has_phases)
+        return sentences + self._transitions_in_words() + events
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
         groups = {"conditions": self.conditions()}
-        if self.model.design.terms:
+        if self._main_design.terms:
             groups |= {"effects": self.effects(), "terms": self.terms()}
+        if self.study.phases:
+            groups |= self._transition_tables() | {"phases": self.phases()}
+        if self.study.changes:
+            groups["changes"] = self.changes()
         people = {
             "segments": self.segments(),
             "participants": self.participants(),
@@ -319,7 +371,7 @@ class BayesIDBMFit(StrategyFit):
         return people | groups if len(self._people) == 1 else groups | people
 
     def captions(self) -> dict[str, str]:
-        return wording.CAPTIONS
+        return wording.CAPTIONS | TRANSITION_CAPTIONS
 
     def plots(self) -> list[Plot]:
         first = self.model.trials.ids[0]
@@ -331,14 +383,15 @@ class BayesIDBMFit(StrategyFit):
                 "Switches",
                 self.plot_switches,
                 by_condition,
-                shows_effect=bool(self.model.design.terms),
+                shows_effect=bool(self._main_design.terms),
             ),
             Plot("The first participant", lambda: self.plot_participant(first)),
             *self._checks_to_plot(),
         ]
 
     def notes(self) -> list[str]:
-        return super().notes() + wording.notes(self._reported["probability"], self.checks)
+        notes = super().notes() + wording.notes(self._reported["probability"], self.checks)
+        return notes + [wording.IN_PHASES] * bool(self.study.phases)
 
     def _numerical_notes(self) -> list[str]:
         return [] if self.converged else causes(self.checks, self.options)
@@ -352,7 +405,9 @@ class BayesIDBMFit(StrategyFit):
 
     def methods(self) -> str:
         model = methods.model_in_words(self.study, self.options, list(self.idata["posterior"]))
-        exceptions = "" if methods.is_of_first_release(self.options) else methods.NAMES_ARE_EARNED
+        exceptions = methods.DISTINCT_BOUNDS * (self.study.response_count == 2)
+        exceptions += methods.NAMES_ARE_EARNED
+        exceptions *= not methods.is_of_first_release(self.options)
         strategies = self._strategies_in_words(self.study.priors, exceptions)
         return f"{model} {strategies} {self.sampler_in_words()}"
 

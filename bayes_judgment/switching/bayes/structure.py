@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from bayes_judgment.categorization.bayes.admission import distinct_among
 from bayes_judgment.categorization.bayes.evidence import Evidence
@@ -15,6 +16,7 @@ from bayes_judgment.data.settings import check_flags
 from bayes_judgment.switching.bayes.periods import Periods
 from bayes_judgment.switching.bayes.priors import MOST_AFTER_CHANGE, MOST_LEAVING, MOST_SWITCHING
 from bayes_judgment.switching.bayes.reach import local_spread
+from bayes_judgment.switching.outcomes import Outcomes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,22 @@ class Structure:
     @cached_property
     def periods(self) -> Periods:
         return Periods.of(self.study)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.study, self.drift)
+
+    def rows_of(self, people: pd.DataFrame) -> list[np.ndarray]:
+        """Their between-person design rows, and with phases the whole formula's in each period.
+
+        The intercept is left off. The period after a change has the mean of the phases' rows.
+        """
+        rows = [self.study.design.encode(people)[:, 1:]]
+        if self.study.phases:
+            parts = self.study.phases.rows(people)[:, self.periods.phase, 1:]
+            after = [parts.mean(axis=1, keepdims=True)] * bool(self.study.changes)
+            rows.append(np.concatenate([parts, *after], axis=1))
+        return rows
 
     @cached_property
     def is_guessing(self) -> np.ndarray:
@@ -54,11 +72,12 @@ class Structure:
     def evidence(self, person: int, rng: np.random.Generator, density: float = 1.0) -> Evidence:
         """One person's nodes, as yet from the prior."""
         study, session = self.study, self.study.sessions[person]
+        stimuli = session.stimuli[session.answered]
         observer = Observer(
             session,
             study.strategies,
             strategy_quantiles(study.priors),
             drift_over=study.longest * self.drift,
-            local_spread=local_spread(session.stimuli[session.answered]),
+            local_spread=local_spread(stimuli) if study.response_count == 2 else 1.0,
         )
-        return Evidence(observer, rng, density, distinct_among(self.study.strategies))
+        return Evidence(observer, rng, density, distinct_among(study.strategies, observer.scale))

@@ -36,4 +36,6 @@ def thinned(
     weight, group = weight[kept] / chance[kept], group[kept]
     spare = weight * (by_prior / share)[kept]
     shortfall = (mass - np.bincount(group, weight)) / np.bincount(group, spare)
-    return kept, (weight + spare * shortfall.clip(-0.95, 1)[group]).astype(np.float32)
+    return kept, (weight + spare * shortfall.clip(-0.95, 1)[group]).astype(
+        trellis.nodes.weight.dtype
+    )

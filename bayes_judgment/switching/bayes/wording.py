@@ -11,7 +11,14 @@ NEVER = (
     "Someone who never adopts a strategy, or does not end in it, counts as doing so one trial "
     "after the longest session."
 )
+IN_PHASES = (
+    "The outcomes are for each level of the within-person columns. Trials count from that level's "
+    "first, and the longest level takes the place of the longest session."
+)
 CAPTIONS = {
+    "phases": "Each person's outcomes at each level of the within-person columns.",
+    "changes": "The switches expected in the first five trials of each known change, beside those "
+    "in any other five, and the most probable strategy on either side.",
     "conditions": "Population means with 95% intervals. Sharpening is the steepest fall in a "
     f"bound's noise, in halvings per 100 trials. {NEVER}",
     "effects": "Differences between conditions. Only the rates of switching and sharpening have "
@@ -52,9 +59,21 @@ def one_person(segments: pd.DataFrame) -> list[str]:
     return [f"The most probable sequence (p = {first['probability']:.2f}) is {story}."]
 
 
-def by_condition(design: Design, conditions: pd.DataFrame, strategy: str) -> list[str]:
+def known_changes(table: pd.DataFrame) -> str:
+    changed = (table["before"] != table["after"]).sum()
+    return (
+        f"In the first trials after a known change, people switched {table['switches'].mean():.2g} "
+        f"times, against {table['usual_switches'].mean():.2g} in as many other trials. The most "
+        f"probable strategy changed at {changed} of their {len(table)} known changes."
+    )
+
+
+def by_condition(
+    design: Design, cells: list[int], conditions: pd.DataFrame, strategy: str
+) -> list[str]:
     sentences = []
-    for cell, label in enumerate(design.cell_labels):
+    for cell in cells:
+        label = design.cell_labels[cell]
         own = conditions[cell :: len(design.cell_labels)].set_index("parameter")
         sentences.append(
             f"{f'In {label}, people' if design.factors else 'People'} switched "
@@ -66,14 +85,21 @@ def by_condition(design: Design, conditions: pd.DataFrame, strategy: str) -> lis
     return sentences
 
 
-def differences(effects: pd.DataFrame, terms: pd.DataFrame, strategy: str) -> list[str]:
+def differences(
+    effects: pd.DataFrame, terms: pd.DataFrame, strategy: str, has_phases: bool
+) -> list[str]:
     sentences = []
     for contrast in effects["contrast"].unique()[:_MOST_CONTRASTS]:
         own = effects[effects["contrast"] == contrast].set_index("parameter")
+        second = (
+            f"the share of trials in it by {_estimate(own.loc[f'share_{strategy}'], '+.2f')}"
+            if has_phases
+            else "the trial on which it is first adopted by "
+            + _estimate(own.loc[f"adopted_{strategy}"], "+.0f")
+        )
         sentences.append(
             f"{contrast}: the chance of ending in {strategy} differs by "
-            f"{_estimate(own.loc[f'ends_in_{strategy}'], '+.2f')}, and the trial on which it is "
-            f"first adopted by {_estimate(own.loc[f'adopted_{strategy}'], '+.0f')}."
+            f"{_estimate(own.loc[f'ends_in_{strategy}'], '+.2f')}, and {second}."
         )
     subjects = {
         "switching": "switching in any way",

@@ -78,7 +78,7 @@ def _best_split(before: Span, after: Span, shortest: int) -> int:
 
 def _support(before: LapseFit, after: LapseFit, joined: LapseFit) -> float:
     """By how much the switch lowers the BIC of its two stretches."""
-    split, n = len(before.said_a), len(joined.said_a)
+    split, n = len(before.choices), len(joined.choices)
     k = before.k + after.k + SWITCH_PARAMETERS
     switched = bic(before.nll + after.nll, k, n)
     if before.is_guess or after.is_guess or joined.is_guess:

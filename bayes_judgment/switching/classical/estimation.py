@@ -59,12 +59,12 @@ def _fit_session(
     """A person's stretches, and each strategy's fit to their whole session."""
     trials = np.flatnonzero(session.answered)
     views = [strategy.view(session.stimuli[trials], session.scale()) for strategy in strategies]
-    said_a = session.said_a(trials)
+    choices = session.choices(trials)
 
     def fit(place: int, start: int, stop: int) -> BestFit:
-        return strategies[place].fit(views[place][start:stop], said_a[start:stop])
+        return strategies[place].fit(views[place][start:stop], choices[start:stop])
 
-    switches = find_switches(strategies, views, said_a, settings)
+    switches = find_switches(strategies, views, choices, settings)
     edges = [0, *(switch.trial for switch in switches), len(trials)]
     whole = [fit(place, 0, len(trials)) for place in range(len(strategies))]
     # A switch names its second strategy from a few trials. What the search says later, having

@@ -15,23 +15,28 @@ from bayes_judgment.categorization.classical.comparison import (
     with_bound,
 )
 from bayes_judgment.categorization.classical.lapses import Span
-from bayes_judgment.categorization.classical.shares import ShareTests
+from bayes_judgment.categorization.classical.shares import share_tests
 from bayes_judgment.categorization.fit import HELIE_2017
 from bayes_judgment.categorization.model import CategorizationModel
 from bayes_judgment.categorization.plots import Panel, decision_spaces, strategy_map
+from bayes_judgment.categorization.transitions import TRANSITION_CAPTIONS, Stages
 from bayes_judgment.data import DataError, check_names, listing
 from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.inference.columns import beside, leading
 from bayes_judgment.results.report.sections import Plot
 from bayes_judgment.switching.classical import wording
 from bayes_judgment.switching.classical.confirmation import ConfirmedStretch, confirm_switches
 from bayes_judgment.switching.classical.search import SearchSettings
 from bayes_judgment.switching.classical.sequences import (
+    as_history,
     mean_lapse,
+    measures_in_parts,
     measures_of,
     sequence_columns,
     stretch_columns,
 )
 from bayes_judgment.switching.plots import outcomes_by_condition
+from bayes_judgment.switching.stages import closing_trials, most_used, phase_stages
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,6 +115,13 @@ class IDBMFit(ClassicalFit):
         """An F test for each outcome and term of the formula."""
         return self._stacked(self._tests(confirmed), lambda tests: tests.terms())
 
+    def phases(self, *, confirmed: bool = False) -> pd.DataFrame:
+        """Each person's outcomes at each level of the formula's within-person columns."""
+        if self.study.phases is None:
+            raise DataError("No column of `switching` changes within people.")
+        units = leading(self.study.phases.units)
+        return self.flagged(beside(units, self._tested_measures(confirmed)))
+
     def models(self) -> pd.DataFrame:
         """For each person, the sequence found (`idbm`) and each strategy used throughout.
 
@@ -159,7 +171,7 @@ class IDBMFit(ClassicalFit):
                 "nll": row.nll,
                 **session.accuracy(trials),
             }
-            rows.append(with_bound(columns, strategy, parameters, scale, session.said_a(trials)))
+            rows.append(with_bound(columns, strategy, parameters, scale, session.choices(trials)))
         return pd.DataFrame(rows)
 
     @cached_property
@@ -224,13 +236,31 @@ class IDBMFit(ClassicalFit):
         people = self._confirmed_participants if confirmed else self._participants
         return measures_of(people, self.names, self._searched, self.study.longest + 1)
 
+    def _tested_measures(self, confirmed: bool) -> pd.DataFrame:
+        """A row for each row of the whole formula's design."""
+        histories = [as_history(own, self.names) for own in self._segments_by_person(confirmed)]
+        parts = measures_in_parts(self.study, histories, self._searched)
+        return parts if self.study.phases else self._measures(confirmed).join(parts)
+
+    def _final_participants(self) -> pd.DataFrame:
+        return self.participants(confirmed=True)
+
+    def _find_stages(self) -> Stages | None:
+        endings = [
+            most_used(as_history(own, self.names), trials)
+            for person, own in enumerate(self._segments_by_person(confirmed=True))
+            for trials in closing_trials(self.study, person).values()
+        ]
+        return phase_stages(self.study, np.transpose(endings))
+
     def _find_outcomes(self, confirmed: bool = False) -> list[Outcome]:
-        design, people = self.model.design, self.model.people
+        design, phases = self.study.whole_design, self.study.phases
+        units, person = (phases.units, phases.person) if phases else (self.model.people, None)
         return [
-            ({}, ShareTests(design, people, values.to_numpy(), name))
+            ({}, share_tests(design, units, values.to_numpy(), name, person))
             if name.startswith("ends_in_")
-            else ({}, ClassicalTests(design, people, values, parameter=name))
-            for name, values in self._measures(confirmed).items()
+            else ({}, ClassicalTests(design, units, values, person, name))
+            for name, values in self._tested_measures(confirmed).items()
         ]
 
     @cached_property
@@ -270,10 +300,12 @@ class IDBMFit(ClassicalFit):
             "switches": "Confirmed switches" if confirmed else "Switches",
             f"kept_from_{strategy}_if_kept": f"Trial from which {strategy} is kept",
         }
-        measures = self._measures(confirmed)
+        if self.study.phases:  # few people keep a strategy in every phase
+            labels = {"switches": labels["switches"], f"share_{strategy}": f"Share in {strategy}"}
+        measures = self._tested_measures(confirmed)
         shown = {name: label for name, label in labels.items() if name in measures}
         conditions = self._ours(self.conditions(confirmed=confirmed))
-        return outcomes_by_condition(self.model.design, measures, conditions, shown)
+        return outcomes_by_condition(self.study.whole_design, measures, conditions, shown)
 
     def _commonest_ending(self, confirmed: bool) -> str:
         people = self._confirmed_participants if confirmed else self._participants
@@ -291,13 +323,22 @@ class IDBMFit(ClassicalFit):
         ]
         effects = self._tables.get("confirmed_effects")
         differences = [] if effects is None else wording.differences(effects, name)
-        return [*cells, *differences, wording.overall_fit(self._participants)]
+        return [
+            *cells,
+            *differences,
+            *self._transitions_in_words(),
+            wording.overall_fit(self._participants),
+        ]
 
     def _make_tables(self) -> dict[str, pd.DataFrame]:
         retested = {"confirmed_conditions": self.conditions(confirmed=True)}
-        if self.model.design.terms:
+        if self.study.whole_design.terms:
             retested["confirmed_effects"] = self.effects(confirmed=True)
             retested["confirmed_terms"] = self.terms(confirmed=True)
+        if self.study.phases:
+            retested |= self._transition_tables() | {
+                "confirmed_phases": self.phases(confirmed=True)
+            }
         return {
             **retested,
             "confirmed_participants": self.participants(confirmed=True),
@@ -310,7 +351,7 @@ class IDBMFit(ClassicalFit):
         }
 
     def captions(self) -> dict[str, str]:
-        return wording.CAPTIONS
+        return wording.CAPTIONS | TRANSITION_CAPTIONS
 
     def plots(self) -> list[Plot]:
         first = self.model.trials.ids[0]
@@ -318,7 +359,7 @@ class IDBMFit(ClassicalFit):
             "Confirmed switches",
             lambda: self.plot_switches(confirmed=True),
             "Each person, and the mean with its 95% interval.",
-            shows_effect=bool(self.model.design.terms),
+            shows_effect=bool(self.study.whole_design.terms),
         )
         return [
             Plot(
@@ -335,12 +376,12 @@ class IDBMFit(ClassicalFit):
             Plot(
                 "The first participant's decision spaces",
                 lambda: self.plot_decision_space(first),
-                "A line marks where the stretch's model finds A and B equally likely.",
+                "A line marks where the stretch's likeliest response changes.",
             ),
         ]
 
     def notes(self) -> list[str]:
-        notes = self.model.data_notes()
+        notes = self.model.data_notes() + self._test_notes()
         if not self._searched.all():
             notes.append(
                 f"A switch cannot be found in under {self._settings.least_responses} "
@@ -354,7 +395,7 @@ class IDBMFit(ClassicalFit):
         return notes
 
     def methods(self) -> str:
-        return wording.methods(self.names, self._settings)
+        return f"{wording.methods(self.names, self._settings)} {self._tests_in_words()}"
 
     def references(self) -> list[str]:
         return [HELIE_2017]

@@ -7,6 +7,8 @@ import pandas as pd
 
 from bayes_judgment.categorization.sessions import Session
 from bayes_judgment.categorization.strategies import Strategy
+from bayes_judgment.categorization.study import CategorizationStudy
+from bayes_judgment.switching.outcomes import Histories, Outcomes
 
 
 def stretch_columns(session: Session, strategy: Strategy, start: int, stop: int) -> dict[str, Any]:
@@ -32,6 +34,28 @@ def sequence_columns(stretches: pd.DataFrame) -> dict[str, Any]:
         "final_strategy": used[-1],
         "kept_from": stretches["first_trial"].iloc[kept],
     }
+
+
+def as_history(stretches: pd.DataFrame, names: list[str]) -> Histories:
+    strategy = pd.Index(names).get_indexer(stretches["strategy"])
+    first, last = stretches[["first_trial", "last_trial"]].to_numpy().T
+    return 0 * strategy, strategy, first - 1, last
+
+
+def measures_in_parts(
+    study: CategorizationStudy, histories: list[Histories], searched: np.ndarray
+) -> pd.DataFrame:
+    """The outcomes of each person's phases or, without phases, those of rules named by role."""
+    outcomes, phases = Outcomes(study), study.phases
+    person = phases.person if phases else np.arange(len(histories))
+    units = zip(person.tolist(), phases.phase if phases else [None] * len(person), strict=True)
+    rows = [outcomes.of(who, histories[who], phase)[0] for who, phase in units]
+    table = pd.DataFrame(rows, columns=outcomes.names, dtype=float)
+    table = table.filter(regex="^(switches$|share_|ends_in_|kept_from_)")
+    table.loc[~searched[person], table.filter(regex="^(switches|kept_from_)").columns] = np.nan
+    if phases:
+        return table.dropna(axis="columns", how="all")
+    return table.filter(regex="_(ir)?relevant$" if outcomes.relevance_changes else "^$")
 
 
 def mean_lapse(stretches: pd.DataFrame) -> float:

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from bayes_judgment.categorization.classical.base_fit import SHARE_METHODS
 from bayes_judgment.categorization.classical.comparison import TIE
 from bayes_judgment.inference.classical import p_in_words
 from bayes_judgment.switching.classical.confirmation import SWITCH_PARAMETERS
@@ -18,6 +17,8 @@ CAPTIONS = {
     "rate. A strategy is kept if the person ends in it. Someone who ends in another counts as the "
     "longest session + 1, and is left out of the rows that end in “if it is”.",
     "confirmed_effects": "Differences between those means. The answer rests on these.",
+    "confirmed_phases": "Each person's outcomes at each level of the within-person columns. Trials "
+    "count from that level's first.",
     "confirmed_participants": "Each person's sequence of strategies between confirmed switches.",
     "confirmed_segments": "Each stretch between confirmed switches, with its lapse rate.",
     "conditions": "The same means from all the switches that the search found, as in the paper.",
@@ -47,6 +48,7 @@ def cell(where: str, endings: str, found: pd.Series, measures: pd.DataFrame, str
 def differences(effects: pd.DataFrame, strategy: str) -> list[str]:
     """The formula's first few contrasts, whatever they show."""
     outcomes = {
+        f"share_{strategy}": f"the share of trials in {strategy}",
         "switches": "the number of confirmed switches",
         f"kept_from_{strategy}": f"the trial from which {strategy} is kept (counted as just after "
         "the longest session for those who end otherwise)",
@@ -112,5 +114,5 @@ def methods(names: list[str], settings: SearchSettings) -> str:
         f"{SWITCH_PARAMETERS} parameters. Each confirmed switch was moved to the trial that "
         "best divided its stretches, whose strategies were chosen by BIC with a lapse rate. "
         "Conditions were compared on the number of confirmed switches, and on the trial from "
-        f"which the last strategy was kept, by Welch's t test. {SHARE_METHODS}"
+        "which the last strategy was kept, by Welch's t test."
     )

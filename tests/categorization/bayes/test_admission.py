@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from bayes_judgment.categorization.bayes.admission import distinct_among, share_unlike_rule
+from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies import built_in
 
-KNOWN = built_in(2)
+KNOWN, SCALE = built_in(2), Scale(("x", "y"), np.zeros(2), np.ones(2))
 
 
 def test_the_nearest_rule_is_the_best_of_every_criterion_and_side():
@@ -18,12 +19,12 @@ def test_the_nearest_rule_is_the_best_of_every_criterion_and_side():
 def test_a_bound_that_answers_like_a_listed_rule_has_next_to_no_weight():
     stimuli = np.random.default_rng(1).normal(size=(96, 2))
     p_a = (stimuli @ [[1, 1], [0.01, 1]] > 0).astype(float)  # upright, and diagonal
-    factors = distinct_among([KNOWN["1dx"], KNOWN["glc"]])(KNOWN["glc"], stimuli, p_a)
+    factors = distinct_among([KNOWN["1dx"], KNOWN["glc"]], SCALE)(KNOWN["glc"], stimuli, p_a)
     assert factors == pytest.approx([0.001, 1])
-    assert distinct_among([KNOWN["glc"]])(KNOWN["glc"], stimuli, p_a).tolist() == [1, 1]
+    assert distinct_among([KNOWN["glc"]], SCALE)(KNOWN["glc"], stimuli, p_a).tolist() == [1, 1]
 
 
 def test_a_rule_may_lie_near_an_end_of_the_range_but_not_beyond_it():
     stimuli = np.linspace(0, 1, 100)[:, None]
     p_a = (stimuli > [0.5, 0.95, 1.5]).astype(float)
-    assert distinct_among([])(KNOWN["1dx"], stimuli, p_a).tolist() == [True, True, False]
+    assert distinct_among([], SCALE)(KNOWN["1dx"], stimuli, p_a).tolist() == [True, True, False]

@@ -10,6 +10,7 @@ from bayes_judgment.categorization.sessions import Session
 from bayes_judgment.categorization.strategies import Strategy, built_in
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.priors import Priors
+from tests.categorization.helpers import bound_strategies
 
 DEFAULTS = ["biased_guess", "1dx", "1dy", "glc", "conjunction"]
 
@@ -50,7 +51,7 @@ def stimuli():
 def test_fast_likelihoods_equal_the_strategies_own(dimensions):
     rng = np.random.default_rng(dimensions)
     stimuli, responses = rng.normal(size=(30, dimensions)), rng.integers(2, size=30)
-    strategies = list(built_in(dimensions).values())
+    strategies = list(bound_strategies(dimensions).values())
     evidence = evidence_for(stimuli, responses, strategies)
     table = evidence.table()
     rescaled = 100 * (stimuli - stimuli.min(axis=0)) / np.ptp(stimuli, axis=0)

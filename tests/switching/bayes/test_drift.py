@@ -12,7 +12,7 @@ from bayes_judgment.categorization.bayes.drift import COURSES, NoiseCurve
 from bayes_judgment.switching.bayes import paths
 from bayes_judgment.switching.bayes.convergence import causes
 from bayes_judgment.switching.bayes.earning import earned
-from bayes_judgment.switching.bayes.outcomes import centred_on_people
+from bayes_judgment.switching.bayes.population import centred_on_people
 from bayes_judgment.switching.bayes.rates import Segments
 from bayes_judgment.switching.bayes.reach import local_spread, reach
 from bayes_judgment.switching.bayes.structure import Structure

@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
 
-from bayes_judgment.categorization.strategies import built_in
+import bayes_judgment as bj
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
-from bayes_judgment.switching.bayes.outcomes import (
-    history_outcomes,
-    outcome_names,
-    population_means,
-)
+from bayes_judgment.switching.bayes.population import population_means
 from bayes_judgment.switching.bayes.rates import Segments
+from bayes_judgment.switching.outcomes import Outcomes
+from tests.categorization.helpers import COLUMNS, simulated
 
-STRATEGIES = [built_in(2)[name] for name in ("biased_guess", "1dx", "glc", "gqc")]
+WANDERER = [(0, 0), (2, 10), (1, 30), (3, 50), (2, 60), (2, 90)]
+
+
+def outcomes_of(data, drift=False, **settings):
+    model = bj.IDBM(data, **COLUMNS, strategies=["biased_guess", "1dx", "glc", "gqc"], **settings)
+    return Outcomes(model.study_for("mle"), drift)
 
 
 def segments_of(histories, trials):
@@ -24,11 +27,10 @@ def segments_of(histories, trials):
 
 
 def test_outcomes_by_hand():
-    wanderer = [(0, 0), (2, 10), (1, 30), (3, 50), (2, 60), (2, 90)]
-    table = history_outcomes(
-        segments_of([wanderer, [(1, 0)]], 100), STRATEGIES, 150, np.array([2.0, 0])
-    )
-    found = dict(zip(outcome_names(STRATEGIES), table.T.tolist(), strict=True))
+    outcomes = outcomes_of(simulated("guess", trials=150), drift=True)
+    falls = np.array([0, 1, 2, 0, 0, 0, 0])
+    table = outcomes.of(0, segments_of([WANDERER, [(1, 0)]], 100), None, lambda at, *_: falls[at])
+    found = dict(zip(outcomes.names, table.T.tolist(), strict=True))
     expected = {
         "switches": [5, 0],
         "sharpening": [2, 0],
@@ -41,6 +43,26 @@ def test_outcomes_by_hand():
         "kept_from_procedural": [51, 151],
         "adopted_1dx": [31, 1],
         "kept_from_1dx": [151, 1],
+    }
+    for name, values in expected.items():
+        assert found[name] == pytest.approx(values), name
+
+
+def test_outcomes_in_phases_that_return_and_of_a_rule_whose_dimension_loses_its_relevance():
+    data = simulated("guess").assign(phase=np.repeat(["a", "b", "a"], [40, 20, 40]))
+    roles = {"relevant_by": "phase", "relevant": {"a": "x", "b": "y"}}
+    outcomes = outcomes_of(data, switching="phase", **roles)
+    table = [outcomes.of(0, segments_of([WANDERER], 100), phase)[0] for phase in (0, 1)]
+    found = dict(zip(outcomes.names, np.transpose(table).tolist(), strict=True))
+    expected = {
+        "switches": [4, 1],
+        "switches_within": [2, 0],
+        "share_glc": [60 / 80, 0],
+        "kept_from_glc": [41, 81],
+        "adopted_gqc": [81, 11],
+        "ends_in_gqc": [0, 1],
+        "share_1d_relevant": [10 / 80, 0],
+        "share_1d_irrelevant": [0, 10 / 20],
     }
     for name, values in expected.items():
         assert found[name] == pytest.approx(values), name
@@ -73,7 +95,7 @@ def test_population_means_allow_for_who_was_sampled():
     values, group = rng.normal(size=80) + np.repeat([0, 3], 40), np.repeat([-0.5, 0.5], 40)
     tables, chosen = list(values[:, None, None]), [np.zeros(2000, int)] * 80
     rows = np.column_stack([np.ones(80), group])
-    means = population_means(tables, chosen, rows, rows[[0, -1]], rng)[..., 0]
+    means = population_means(tables, chosen, rows, rows[[0, -1]], rng, np.arange(80))[..., 0]
     by_group = values.reshape(2, 40)
     np.testing.assert_allclose(means.mean(axis=0), by_group.mean(axis=1), atol=0.02)
     np.testing.assert_allclose(means.std(axis=0), by_group.std(axis=1) / 41**0.5, rtol=0.06)
