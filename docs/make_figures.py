@@ -10,12 +10,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
 import bayes_judgment as bj
 from bayes_judgment.categorization.plots import draw_decision_space
 from bayes_judgment.results.report.style import new_figure
+from bayes_judgment.studies.examples import write_example
+from bayes_judgment.studies.study_file import read_study
 
 IMAGES = Path(__file__).parent / "images"
 COLUMNS = {
@@ -25,15 +28,29 @@ COLUMNS = {
     "category": "category",
 }
 
-type Figures = Iterator[tuple[str, Figure]]
+#: An image's name, and the figures that it shows side by side.
+type Figures = Iterator[tuple[str, *tuple[Figure, ...]]]
 
 
-def save(name: str, figure: Figure) -> None:
-    """As a PNG with a palette, which takes a third of the space."""
+def pixels(figure: Figure) -> np.ndarray:
     drawn = io.BytesIO()
     figure.savefig(drawn, format="png", dpi=110, facecolor="white")
-    image = Image.open(drawn).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-    image.save(IMAGES / f"{name}.png", optimize=True)
+    return np.asarray(Image.open(drawn).convert("RGB"))
+
+
+def save(name: str, *figures: Figure) -> None:
+    """As a PNG with a palette, which is smaller."""
+    image = Image.fromarray(np.hstack([pixels(each) for each in figures]))
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(IMAGES / f"{name}.png", optimize=True)
+
+
+def example_fit(name: str, fits: Path):
+    """The Bayesian fit of `bayes-judgment example NAME`, which is that tutorial's."""
+    saved = fits / name / "fit.nc"
+    if not saved.exists():
+        study, _ = write_example(name, saved.parent, overwrite=True)
+        read_study(study).fit().save(saved)
+    return bj.load(saved)
 
 
 def gallery(people: dict[str, bj.Stage], columns: int) -> Figure:
@@ -91,7 +108,45 @@ def recovery(_: Path) -> Figures:
     yield "recovery", model.recovery(people=20, random_seed=1).plot()
 
 
-GROUPS = {each.__name__: each for each in (strategies, recovery)}
+def rulexj(fits: Path) -> Figures:
+    fit = example_fit("rulexj", fits)
+    yield "rulexj-extrapolation", fit.plot_extrapolation()
+    yield "rulexj-check", fit.plot_predictive()
+    yield "rulexj-alpha", fit.plot_alpha()
+
+
+def dbm(fits: Path) -> Figures:
+    fit = example_fit("dbm", fits)
+    yield "dbm-person", fit.plot_decision_space("p11")
+    yield "dbm-check", fit.plot_learning_curve()
+    yield "dbm-shares", fit.plot_shares()
+
+
+def idbm(fits: Path) -> Figures:
+    fit = example_fit("idbm", fits)
+    yield "idbm-person", fit.plot_participant("p11")
+    yield "idbm-check", fit.plot_learning_curve()
+    yield "idbm-strategies", fit.plot_strategies()
+
+
+def overview(fits: Path) -> Figures:
+    alpha = example_fit("rulexj", fits).plot_alpha()
+    alpha.set_size_inches(2.9, 3)
+    alpha.axes[0].set(title="RulEx-J: rule or exemplars?", ylabel="α, the rule's weight")
+    switches = example_fit("idbm", fits).plot_strategies()
+    switches.set_size_inches(5.6, 3)
+    switches.legends[0].remove()
+    early, late = switches.axes
+    early.set_title("iDBM: which strategy, and when?")
+    for each in (early, late):
+        each.set(yticks=[], ylabel=f"People,\n{each.get_title('left')} group")
+        each.set_title("", loc="left")
+    for trial, name, shade in [(17, "guess", "k"), (115, "rule", "k"), (262, "diagonal", "w")]:
+        late.text(trial, 2, name, color=shade, ha="center", va="center")
+    yield "overview", alpha, switches
+
+
+GROUPS = {each.__name__: each for each in (strategies, recovery, rulexj, dbm, idbm, overview)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -100,5 +155,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         for group in options.groups or GROUPS:
-            for name, figure in GROUPS[group](options.fits or Path(scratch)):
-                save(name, figure)
+            for name, *figures in GROUPS[group](options.fits or Path(scratch)):
+                save(name, *figures)
