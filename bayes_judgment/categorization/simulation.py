@@ -10,10 +10,11 @@ import pandas as pd
 
 from bayes_judgment.categorization.keys import LETTERS, codes_for
 from bayes_judgment.categorization.scale import CENTRE, SIGMA_FLOOR, Exemplars, Scale
+from bayes_judgment.categorization.stimulus_pool import StimulusPool
 from bayes_judgment.categorization.strategies import RegionRule, Strategy, built_in, is_built_in
 from bayes_judgment.categorization.structures import Categories, CategoryStructure
 from bayes_judgment.data import DataError, check_names, listing
-from bayes_judgment.data.settings import check_numbers
+from bayes_judgment.data.settings import check_numbers, name_of
 
 # Noise-free bounds through the middle of the space, with A where category A mostly lies.
 _DEFAULTS: dict[str, tuple[float, ...]] = {
@@ -32,6 +33,7 @@ _UNCHANGED = Scale(("x", "y"), np.zeros(2), np.ones(2))
 
 #: A number, or the ends of a range from which each person's value is drawn uniformly.
 type Varying = float | Sequence[float]
+type Structure = CategoryStructure | StimulusPool
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,14 @@ class Stage:
     first_trial: Varying = 1
     parameters: Mapping[str, Varying] = field(default_factory=dict)
     lapse: Varying | None = None
-    categories: Categories | None = None
+    categories: Categories | StimulusPool | None = None
     towards: Mapping[str, Varying] = field(default_factory=dict)
     half_time: Varying = 50
+
+    @property
+    def name(self) -> str:
+        """That of its strategy."""
+        return self.strategy if isinstance(self.strategy, str) else name_of(self.strategy)
 
 
 #: One sequence for everyone, or a function from a person's index and a generator to theirs.
@@ -106,7 +113,7 @@ def simulate_categorization(
     for condition, plan in plans.items():
         for index in range(participants):
             who = {"participant": f"p{len(sessions) + 1:0{digits}}", "condition": condition}
-            own_lapse = _draw(lapse[condition] if isinstance(lapse, Mapping) else lapse, rng)
+            own_lapse = drawn(lapse[condition] if isinstance(lapse, Mapping) else lapse, rng)
             own_stages = plan(index, rng) if callable(plan) else plan
             session, rows = _session(own_stages, trials, categories, own_lapse, missed, rng)
             sessions.append(pd.DataFrame(who | session))
@@ -122,13 +129,14 @@ def _session(
     missed: float,
     rng: np.random.Generator,
 ) -> tuple[dict[str, np.ndarray], list[dict[str, object]]]:
-    firsts = [round(_draw(stage.first_trial, rng)) for stage in stages]
+    firsts = [round(drawn(stage.first_trial, rng)) for stage in stages]
     if firsts[:1] != [1] or np.any(np.diff(firsts) <= 0):
         raise DataError(f"Stages must begin at trial 1 and then at later trials; got {firsts}.")
-    structures = [CategoryStructure.of(stage.categories or categories) for stage in stages]
+    structures = [structure_of(stage.categories or categories) for stage in stages]
     if len(set(map(len, structures))) > 1:
         raise DataError("Every stage needs the same number of categories.")
-    count, correct = len(structures[0]), structures[0].order(trials, rng)
+    count, made_up = len(structures[0]), [x for x in structures if isinstance(x, CategoryStructure)]
+    correct = made_up[0].order(trials, rng) if made_up else np.zeros(trials, int)
     stimuli, chances = np.empty((trials, 2)), np.empty((trials, count))
     truth = []
     ends = pairwise([*firsts, trials + 1])
@@ -137,9 +145,10 @@ def _session(
             break
         span = slice(first - 1, following - 1)
         strategy, parameters = _strategy(stage, structure, rng)
-        rate = lapse if stage.lapse is None else _draw(stage.lapse, rng)
+        rate = lapse if stage.lapse is None else drawn(stage.lapse, rng)
         _check_chance("lapse", rate)
-        stimuli[span] = view = structure.stimuli(correct[span], rng)
+        stimuli[span], correct[span] = _shown(structure, correct[span], rng)
+        view = stimuli[span]
         if strategy.needs_categories:
             view = strategy.view(
                 view, replace(_UNCHANGED, exemplars=Exemplars(view, correct[span]))
@@ -163,6 +172,20 @@ def _session(
     return session | {"category": letters[np.argsort(codes)][correct], "response": response}, truth
 
 
+def structure_of(categories: Categories | StimulusPool) -> Structure:
+    """What a stage draws its stimuli from."""
+    return categories if isinstance(categories, StimulusPool) else CategoryStructure.of(categories)
+
+
+def _shown(
+    structure: Structure, codes: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stimuli and their categories. Real stimuli bring their own."""
+    if isinstance(structure, StimulusPool):
+        return structure.draw(len(codes), rng)
+    return structure.stimuli(codes, rng), codes
+
+
 def _chances(
     stage: Stage,
     strategy: Strategy,
@@ -176,9 +199,9 @@ def _chances(
     names, final = [*strategy.parameters, "lapse"], initial.copy()
     check_names(stage.towards, names, f"parameter of {strategy.name}")
     for name, value in stage.towards.items():
-        final[names.index(name)] = _draw(value, rng)
+        final[names.index(name)] = drawn(value, rng)
     _check_chance("lapse", final[-1])
-    if not (half_time := _draw(stage.half_time, rng)) > 0:
+    if not (half_time := drawn(stage.half_time, rng)) > 0:
         raise DataError(f"half_time is a number of trials above 0; got {half_time}.")
     rows = final + np.outer(0.5 ** (np.arange(len(stimuli)) / half_time), initial - final)
     pairs = zip(rows[:, None, :-1], stimuli[:, None], strict=True)
@@ -189,15 +212,18 @@ def _lapsing(attentive: np.ndarray, lapse: np.ndarray | float) -> np.ndarray:
     return lapse / attentive.shape[1] + (1 - lapse) * attentive
 
 
-def _default_parameters(strategy: Strategy, structure: CategoryStructure) -> Sequence[float]:
+def _default_parameters(strategy: Strategy, structure: Structure) -> Sequence[float]:
     """Of three or more categories, the noise-free bounds that suit them best."""
     if strategy.needs_categories:
         return _REMEMBERING[strategy.name]
     if len(structure) == 2:
         return _DEFAULTS.get(strategy.name, ())
-    rng = np.random.default_rng(0)
-    correct = structure.order(_TYPICAL_TRIALS, rng)
-    stimuli = structure.stimuli(correct, rng)
+    if isinstance(structure, StimulusPool):
+        stimuli, correct = structure.stimuli, structure.codes.astype(int)
+    else:
+        rng = np.random.default_rng(0)
+        correct = structure.order(_TYPICAL_TRIALS, rng)
+        stimuli = structure.stimuli(correct, rng)
     row = strategy.fit(stimuli, correct).parameters
     if isinstance(strategy, RegionRule):
         row = strategy.evenly_cut(row, stimuli)
@@ -205,7 +231,7 @@ def _default_parameters(strategy: Strategy, structure: CategoryStructure) -> Seq
 
 
 def _strategy(
-    stage: Stage, structure: CategoryStructure, rng: np.random.Generator
+    stage: Stage, structure: Structure, rng: np.random.Generator
 ) -> tuple[Strategy, np.ndarray]:
     strategy = stage.strategy
     if isinstance(strategy, str):
@@ -213,7 +239,7 @@ def _strategy(
         check_names([strategy], known, "strategy")
         strategy = known[strategy]
     values: dict[str, Varying] = {}
-    if is_built_in(strategy):
+    if is_built_in(strategy) and stage.parameters.keys() != strategy.parameters.keys():
         values.update(
             zip(strategy.parameters, _default_parameters(strategy, structure), strict=True)
         )
@@ -223,10 +249,11 @@ def _strategy(
             f"The parameters of {strategy.name} are {list(strategy.parameters)}; "
             f"got {list(stage.parameters)}."
         )
-    return strategy, np.array([_draw(values[name], rng) for name in strategy.parameters])
+    return strategy, np.array([drawn(values[name], rng) for name in strategy.parameters])
 
 
-def _draw(value: Varying, rng: np.random.Generator) -> float:
+def drawn(value: Varying, rng: np.random.Generator) -> float:
+    """One person's value."""
     if not isinstance(value, Sequence):
         return float(value)
     if len(value) != 2 or not value[0] <= value[1]:

@@ -1,19 +1,22 @@
 """Finished replications on disk, so that a killed study can resume."""
 
+import hashlib
 import json
-from collections.abc import Iterator
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import MISSING, Field, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-import bayes_judgment
 from bayes_judgment.data import DataError, listing
 from bayes_judgment.data.settings import plain
 from bayes_judgment.planning.replication import Plan, Replication
 from bayes_judgment.results.report.files import check_writable, replacing
 from bayes_judgment.results.report.folders import replacing_together
+
+_LONGEST_LIST = 20  # of a pilot's stimuli, a digest is enough
 
 
 class Checkpoints:
@@ -26,13 +29,13 @@ class Checkpoints:
     def __init__(self, folder: Path, plan: Plan, overwrite: bool) -> None:
         self._folder = folder / "replications"
         self._record = self._folder / "plan.json"
-        self._plan = _as_data(plan) | {"version": bayes_judgment.__version__}
+        self._plan = _as_data(plan) | {"cells": plan.design.conditions.design.cell_labels}
         self._holds_earlier = self._record.is_file() and overwrite
         self._unwritten: dict[Replication, dict[str, Any]] = {}
         if not self._record.is_file() and any(self._folder.glob("[!.]*")):
             raise DataError(f"{self._folder} holds other files. Choose another folder.")
         resumes = not overwrite and any(self._folder.glob("effect*.json"))
-        if resumes and (changed := list(_differences(self._plan, _read(self._record)))):
+        if resumes and (changed := self._changes(plan)):
             raise DataError(
                 f"{folder} holds a study that differs in {listing(changed)}. Choose another "
                 "folder, or discard that study with overwrite=True (--overwrite)."
@@ -40,6 +43,12 @@ class Checkpoints:
         check_writable(self._folder)
         if not self._holds_earlier:
             _write(self._record, self._plan)
+
+    def _changes(self, plan: Plan) -> list[str]:
+        earlier = _read(self._record)
+        # The order of factors and levels decides the data, and mappings compare without order.
+        is_reordered = earlier.get("cells", self._plan["cells"]) != self._plan["cells"]
+        return list(_differences(plan, earlier)) or ["the order of the factors"] * is_reordered
 
     def get(self, which: Replication) -> dict[str, Any] | None:
         """A finished replication's record. One that an error stopped is to be tried again."""
@@ -71,6 +80,8 @@ def _as_data(value: Any) -> Any:
     """A plan or a design as plain data."""
     if isinstance(value, pd.DataFrame):
         return plain(value.to_dict("list"))
+    if isinstance(value, np.ndarray) and value.size > _LONGEST_LIST:
+        return hashlib.sha256(json.dumps(value.tolist()).encode()).hexdigest()
     if is_dataclass(value):
         return {each.name: _as_data(getattr(value, each.name)) for each in fields(value)}
     return [_as_data(each) for each in value] if isinstance(value, list | tuple) else plain(value)
@@ -78,11 +89,24 @@ def _as_data(value: Any) -> Any:
 
 def _differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
     """The settings that differ, by names such as "design.simulation.sigma"."""
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        for key in ours | theirs:
-            yield from _differences(ours.get(key, ...), theirs.get(key, ...), f"{path}.{key}")
-    elif ours != theirs:
+    if is_dataclass(ours) and isinstance(theirs, dict):
+        for each in fields(ours):
+            # A setting that an earlier version lacked had its default value there.
+            other = theirs[each.name] if each.name in theirs else _default(each)
+            yield from _differences(getattr(ours, each.name), other, f"{path}.{each.name}")
+    elif isinstance(ours, Mapping) and isinstance(theirs, dict):
+        named = plain(ours)
+        for key in named | theirs:
+            yield from _differences(named.get(key, ...), theirs.get(key, ...), f"{path}.{key}")
+    elif isinstance(ours, list | tuple) and isinstance(theirs, list) and len(ours) == len(theirs):
+        pairs = zip(ours, theirs, strict=True)
+        yield from dict.fromkeys(name for pair in pairs for name in _differences(*pair, path))
+    elif _as_data(ours) != theirs:
         yield path.removeprefix(".")
+
+
+def _default(field: Field) -> Any:
+    return _as_data(field.default if field.default_factory is MISSING else field.default_factory())
 
 
 def _read(path: Path) -> Any:

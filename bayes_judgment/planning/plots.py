@@ -21,8 +21,11 @@ _PANELS = [
 ]
 
 
-def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figure":
+def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan, contrast: str) -> "Figure":
     """One line per true effect, with 95% intervals of the simulation's error."""
+    power, recovery = (
+        x[x["contrast"] == contrast] if "contrast" in x else x for x in (power, recovery)
+    )
     table = power.merge(recovery, how="left", on=["effect", "people"])
     panels = [panel for panel in _PANELS if plan.uses_bayes_factor or panel[0] != "conclusive"]
     figure, axes = new_figure(2, 3, size=(9.5, 5.8))
@@ -39,7 +42,8 @@ def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figur
                 [value - (value - reach).clip(*limits), (value + reach).clip(*limits) - value],
                 color=colour(place),
                 marker=marker(place),
-                label=f"{effect:g}",
+                label=f"{plan.true_contrasts(effect)[contrast]:.4g}"
+                + f" (effect {effect:g})" * ("truth" in rows),
             )
         panel.set(title=title, xlabel="People per condition", xticks=sizes)
         panel.set_xlim(sizes[0] - margin, sizes[-1] + margin)
@@ -49,7 +53,7 @@ def plot_plan(power: pd.DataFrame, recovery: pd.DataFrame, plan: Plan) -> "Figur
         spare.set_axis_off()
     axes.flat[len(panels)].legend(
         *axes[0, 0].get_legend_handles_labels(),
-        title=literal(f"True effect on {plan.design.target}"),
+        title=literal(f"True difference in {plan.design.target}\n{contrast}"),
         loc="center",
         frameon=False,
     )

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+import bayes_judgment
 from bayes_judgment.data import DataError
 from bayes_judgment.data.settings import named_parameters, plain
-from bayes_judgment.planning.designs import CONTROL, TREATMENT, PlannedDesign, Sample
+from bayes_judgment.planning.designs import PlannedDesign, Sample
 
 LEVEL = 0.95
+_ESTIMATE = ["mean", "low", "high"]
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,26 @@ class Plan:
         """Whether a Bayes factor decides what is conclusive. Otherwise the interval does."""
         return self.method == "bayes" and self.design.has_bayes_factor
 
+    @property
+    def contrasts(self) -> list[str]:
+        return [contrast.label for contrast in self.design.conditions.design.contrasts]
+
+    @property
+    def tests_terms(self) -> bool:
+        """Whether the fit tests terms, and they say more than a single contrast does."""
+        if self.method == "mle":
+            return len(self.contrasts) > 1
+        is_new = len(self.contrasts) > 1 or not self.uses_bayes_factor
+        return is_new and self.design.tested_by_terms is not None
+
+    def true_contrasts(self, effect: float) -> dict[str, float]:
+        """In the units of the fit's `effects`."""
+        return self.design.conditions.contrasts_of(self.design.means(effect))
+
+    def tested_means(self, effect: float) -> np.ndarray:
+        """The cells' means, on the scale on which this fit's tests look for differences."""
+        return (self.design.linked_means if self.method == "bayes" else self.design.means)(effect)
+
     def replicate(self, which: Replication) -> dict[str, Any]:
         """A replication's record, as plain data. If the fit fails, `failure` says why."""
         rng = which.generator(self.random_seed)
@@ -55,12 +77,12 @@ class Plan:
         with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
             try:
                 sample = self.design.sample(which.effect, which.people, rng)
-                outcome = _assess(self._fit(sample.model, rng), sample, self.design)
+                outcome = self._assess(self._fit(sample.model, rng), sample, which.effect)
             except Exception as error:  # whatever stops one fit must not stop the study
                 if sample is not None and isinstance(error, DataError):
                     raise  # the data passed their checks, so the options are at fault
                 outcome = {"failure": f"{type(error).__name__}: {error}"}
-        return plain(asdict(which) | outcome)
+        return plain(asdict(which) | outcome | {"version": bayes_judgment.__version__})
 
     def _fit(self, model: Any, rng: np.random.Generator) -> Any:
         options = {"progressbar": False, "cores": 1} | self.options
@@ -71,33 +93,37 @@ class Plan:
         taken = named_parameters(model.fit_mle).keys() | self.options
         return model.fit_mle(**{name: value for name, value in options.items() if name in taken})
 
+    def _assess(self, fit: Any, sample: Sample, effect: float) -> dict[str, Any]:
+        design, factors = self.design, list(self.design.conditions.factors)
+        target, options = design.target, design.table_options(fit.method)
+        if not fit.converged:
+            return _lasting_failure("The fit did not converge. Allow more draws with `max_draws`.")
+        effects = _rows_of(fit.effects(level=LEVEL, **options), target).set_index("contrast")
+        effects = effects.filter([*_ESTIMATE, "bf10", "p_value"]).reindex(self.contrasts)
+        effects = effects.astype(float).assign(truth=self.true_contrasts(effect))
+        if not np.isfinite(effects[_ESTIMATE]).all(axis=1).any():
+            return _lasting_failure(f"The effect on {target} could not be estimated.")
 
-def _assess(fit: Any, sample: Sample, design: PlannedDesign) -> dict[str, Any]:
-    target, options = design.target, design.table_options(fit.method)
-    if not fit.converged:
-        return _lasting_failure("The fit did not converge. Allow more draws with `max_draws`.")
-    effects, conditions = (
-        fit.effects(level=LEVEL, **options),
-        fit.conditions(level=LEVEL, **options),
-    )
-    effect = effects[effects["parameter"] == target].head(1).squeeze()
-    if effect.empty or not np.isfinite(effect[["mean", "low", "high"]].astype(float)).all():
-        return _lasting_failure(f"The effect on {target} could not be estimated.")
-    sign = 1 if effect["contrast"].startswith(TREATMENT) else -1
-    low, high = sorted([sign * effect["low"], sign * effect["high"]])
-    truth = sample.means[TREATMENT] - sample.means[CONTROL]
-    contrast = {"truth": truth, "mean": sign * effect["mean"], "low": low, "high": high}
+        cells = design.conditions.design.cells.assign(truth=design.means(effect))
+        conditions = _rows_of(fit.conditions(level=LEVEL, **options), target)
+        conditions = conditions.astype(dict.fromkeys(factors, str)).merge(cells, on=factors)
+        scores = [
+            *(_score("effect", target, effects.loc[[x]]) | {"contrast": x} for x in self.contrasts),
+            _score("condition", target, conditions),
+            *_person_scores(design.estimates(fit), sample.people, ["participant", *factors]),
+        ]
+        record = {"contrasts": effects.to_dict("index"), "scores": scores, "failure": None}
+        return record | ({"terms": self._terms(fit)} if self.tests_terms else {})
 
-    conditions = conditions[conditions["parameter"] == target]
-    scores = [
-        _score("effect", target, pd.DataFrame([contrast])),
-        _score(
-            "condition", target, conditions.assign(truth=conditions["condition"].map(sample.means))
-        ),
-        *_person_scores(fit.participants(**options), sample.people),
-    ]
-    evidence = effect.filter(["bf10", "p_value"]).to_dict()
-    return {"failure": None, **contrast, **evidence, "scores": scores}
+    def _terms(self, fit: Any) -> dict[str, Any]:
+        design, table = self.design, fit.terms(**self.design.table_options(self.method))
+        if self.method == "bayes":
+            return _rows_of(table, design.tested_by_terms).set_index("term")["bf10"].to_dict()
+        return _rows_of(table, design.target).set_index("term")["p_value_gg"].to_dict()
+
+
+def _rows_of(table: pd.DataFrame, parameter: str | None) -> pd.DataFrame:
+    return table[table["parameter"] == parameter]
 
 
 def _lasting_failure(reason: str) -> dict[str, Any]:
@@ -105,12 +131,13 @@ def _lasting_failure(reason: str) -> dict[str, Any]:
     return {"failure": reason, "would_recur": True}
 
 
-def _person_scores(estimates: pd.DataFrame, truth: pd.DataFrame) -> list[dict[str, Any]]:
-    keys = [key for key in ("participant", "condition") if key in estimates]
+def _person_scores(
+    estimates: pd.DataFrame, truth: pd.DataFrame, keys: list[str]
+) -> list[dict[str, Any]]:
     labels = estimates[keys].astype(str).reset_index(drop=True)
     truth = labels.merge(truth, how="left", on=keys, validate="one_to_one")
     scores = []
-    for name in truth.columns.drop(["participant", "condition"]):
+    for name in truth.columns.drop(keys):
         if name in estimates:
             columns = {name: "mean", f"{name}_low": "low", f"{name}_high": "high"}
             table = estimates.reindex(columns=list(columns)).rename(columns=columns).astype(float)

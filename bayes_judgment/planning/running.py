@@ -41,13 +41,14 @@ def run(
     """Simulate and fit a design, at every combination of `effects` and `people`.
 
     Args:
-        design: A `RulExJDesign` or an `IDBMDesign`.
-        effects: True differences, treatment minus control. Include 0 to see false alarms.
-        people: Numbers of people in each condition.
+        design: A `RulExJDesign`, an `IDBMDesign` or a `DBMDesign`.
+        effects: Sizes of the effect, by which the design's `pattern` is multiplied. With two
+            conditions, the second minus the first. Include 0 to see false alarms.
+        people: Numbers of people in each between-person condition.
         replications: Data sets for each combination.
         method: "bayes" for `fit`, or "mle" for `fit_mle`.
         options: Arguments of that call.
-        bayes_factor: A Bayesian RulEx-J result is conclusive from this on, either way.
+        bayes_factor: A Bayes factor is conclusive from this on, either way.
         random_seed: The same seed gives the same results, with any number of workers.
         folder: Where to keep each finished replication. Running again resumes from there, and
             tries again the fits that raised an error. It may add effects, sample sizes or
@@ -62,6 +63,7 @@ def run(
     check_keys(plan.options, getattr(model_class(design.kind), call), f"the options of {call}")
     if "random_seed" in plan.options:
         raise DataError("Each fit gets its seed from the study's: give `random_seed` there.")
+    design.check_fit(method, plan.options)
     check_numbers(bayes_factor=bayes_factor)
     if not bayes_factor > 1:
         raise DataError(f"`bayes_factor` must be above 1, not {bayes_factor!r}.")

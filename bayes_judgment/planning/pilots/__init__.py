@@ -1,0 +1,1 @@
+"""From a fitted pilot study to the arguments of a planned one."""
