@@ -16,6 +16,7 @@ class Exemplars(NamedTuple):
 
     stimuli: np.ndarray
     categories: np.ndarray
+    are_earlier: bool = False  # and not the very trials that they help to predict
 
 
 @dataclass(frozen=True)

@@ -50,11 +50,17 @@ class Session:
         scale = Scale.spanning(stimuli, self.dimensions, stretch)
         if self.relevant is not None:
             scale = replace(scale, relevant=int(self.relevant[trials].max()))
-        if self.categories is not None:
-            known = self.categories[trials] != MISSING
-            exemplars = Exemplars(stimuli[known], self.categories[trials][known])
-            scale = replace(scale, exemplars=exemplars)
-        return scale
+        return replace(scale, exemplars=self._exemplars(trials))
+
+    def _exemplars(self, trials: np.ndarray | slice) -> Exemplars | None:
+        """These trials or, for a test that has no correct answers, all that came before."""
+        if self.categories is None:
+            return None
+        places = np.arange(len(self.categories))[trials]
+        are_earlier = bool((self.categories[places] == MISSING).all())
+        places = np.arange(places[0]) if are_earlier else places
+        known = places[self.categories[places] != MISSING]
+        return Exemplars(self.stimuli[known], self.categories[known], are_earlier)
 
     def relevant_throughout(self) -> np.ndarray:
         """Each trial's relevant dimension, or 0. A missed trial has that of the one before."""

@@ -74,7 +74,33 @@ def judgments(people):
     return {"model": "rulexj", **files, **columns, "cues": cues, "alpha": "condition"}
 
 
+def categorizations(model, people=10, trials=300):
+    stages = [
+        bj.Stage("biased_guess"),
+        bj.Stage("1dx", (trials // 8, trials // 4)),
+        bj.Stage("glc", (trials // 2, 3 * trials // 4)),
+    ]
+    sizes = {"participants": people // 2, "trials": trials}
+    plans = dict.fromkeys("ab", stages)
+    data, _ = bj.simulate_categorization(plans, **sizes, lapse=0.2, random_seed=FIRST_SEED)
+    data.to_csv("trials.csv", index=False)
+    columns = {name: name for name in ("participant", "trial", "response", "category")}
+    own = {"by": "condition", "block": 100} if model == "dbm" else {"switching": "condition"}
+    return {"model": model, "data": "trials.csv", "dimensions": ["x", "y"], **columns, **own}
+
+
+RECOVERY = {"`recovery()`": with_model("str(model.recovery(random_seed={seed}))")}
 CASES = {
+    **{
+        f"{model}-{unit}": Case(
+            lambda size, model=model, unit=unit: categorizations(model, **{unit: size}),
+            sizes,
+            unit,
+            RECOVERY,
+        )
+        for model in ("dbm", "idbm")
+        for unit, sizes in {"people": (10, 100), "trials": (300, 3000)}.items()
+    },
     "rulexj": Case(
         judgments,
         sizes=(60, 600),

@@ -38,6 +38,22 @@ def test_exemplars_on_one_dimension():
     np.testing.assert_allclose(found[:, 0], expected, atol=1e-5)
 
 
+def test_a_test_block_without_correct_answers_remembers_the_blocks_before():
+    data = simulated("glc", trials=120)
+    data.loc[100:, ["x", "y"]] = data.loc[:19, ["x", "y"]].to_numpy()
+    data.loc[100:, "category"] = None
+    model = bj.DBM(data, **COLUMNS, category="category", block=100, strategies=["exemplar"])
+    session, [strategy] = model.sessions[0], model.strategies_for("mle")
+    scale = session.scale(session.blocks[1].trials)
+    found = strategy.probability(
+        np.array([[0.08, 1, 0.5]]), strategy.view(session.stimuli[100:], scale)
+    )
+    stimuli = scale.apply(session.stimuli)
+    similarity = np.exp(-0.08 * np.abs(stimuli[100:, None] - stimuli[:100]).mean(axis=-1))
+    expected = similarity @ (data["category"][:100] == "A") / similarity.sum(axis=1)
+    np.testing.assert_allclose(found[0], expected, atol=1e-5)
+
+
 def test_prototypes_are_the_categories_means():
     data = simulated("guess", categories="diamond")
     found, stimuli = chances("prototype", data, (0.1, 0.3))

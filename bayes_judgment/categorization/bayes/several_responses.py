@@ -20,9 +20,11 @@ from bayes_judgment.categorization.bayes.priors import KEY_PREFERENCE_SHARE
 from bayes_judgment.categorization.bayes.several_kernels import fill_regions, fill_scores
 from bayes_judgment.categorization.scale import CENTRE
 from bayes_judgment.categorization.strategies import MinimumDistance, RegionRule
+from bayes_judgment.data import DataError
 
 #: The typical distance between the minimum-distance classifier's points, in SDs of the stimuli.
 POINTS_APART = 2.0
+MOST_PARAMETERS = 24
 _NODES_AT_ONCE = 1024  # so that their coefficients stay in the processor's cache
 _STARTS = 3
 # Climbing begins at a fairly noisy bound with some lapses, whose slopes lead somewhere.
@@ -180,6 +182,12 @@ class DistanceFamily(SeveralBounds):
     sigma_column = -1
 
     def lay_out(self) -> None:
+        if self.strategy.k > MOST_PARAMETERS:
+            raise DataError(
+                f"With so many responses and dimensions, mdc has {self.strategy.k} parameters, and "
+                f"fit() can integrate over {MOST_PARAMETERS}. Use fewer `dimensions`, leave mdc "
+                "out of `strategies`, or use fit_mle()."
+            )
         self._contrasts, self._dimensions = helmert(self.response_count), self.stimuli.shape[1]
         self._arrangement = (self.response_count - 1) * self._dimensions
         self.size = self.strategy.k + 1

@@ -53,7 +53,7 @@ class Remembering(Strategy):
     def _remembered(self, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
         """The exemplars in the 0-100 space, and (exemplar, code) which category each is in."""
         assert scale.exemplars is not None
-        stimuli, categories = scale.exemplars
+        stimuli, categories, _ = scale.exemplars
         return scale.apply(stimuli), np.eye(self.responses)[categories]
 
     def fits_in(self, scale: Scale) -> bool:
@@ -103,13 +103,18 @@ class ContextModel(Remembering):
         np.add.at(counts, which, member[kept])
         probes, order = np.unique(scale.apply(stimuli), axis=0, return_inverse=True)
         parts = np.array_split(probes, 1 + len(probes) // _PROBES_AT_ONCE)
-        sums = np.concatenate([self._summed(part, distinct, counts) for part in parts])
+        own = not (scale.exemplars and scale.exemplars.are_earlier)
+        sums = np.concatenate([self._summed(part, distinct, counts, own) for part in parts])
         return np.log(sums.clip(_LEAST_SIMILARITY)).reshape(len(probes), -1)[order]
 
-    def _summed(self, probes: np.ndarray, exemplars: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    def _summed(
+        self, probes: np.ndarray, exemplars: np.ndarray, counts: np.ndarray, omits_own: bool
+    ) -> np.ndarray:
         gaps = np.abs(probes[:, :, None] - exemplars.T)
         distance = (self._weights(self._attentions) @ gaps).astype(np.float32)
-        remains = (1 - ~gaps.any(axis=1) / counts.sum(axis=1)).astype(np.float32)[:, None]
+        remains = (1 - omits_own * ~gaps.any(axis=1) / counts.sum(axis=1)).astype(np.float32)[
+            :, None
+        ]
         sums = [remains * np.exp(-c * distance) @ counts for c in SENSITIVITIES.tolist()]
         return np.stack(sums, axis=2)
 

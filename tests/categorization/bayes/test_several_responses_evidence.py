@@ -86,6 +86,16 @@ def test_the_likelihood_equals_enumeration_of_every_sequence_and_switch_trial(co
     assert binned.log_likelihood == pytest.approx(np.log(total), abs=0.1)  # from fewer nodes
 
 
+def test_too_many_parameters_to_integrate_over_are_refused():
+    data = simulated("mdc", categories=MEANS)
+    extra = dict(zip("uvw", np.random.default_rng(0).random((3, len(data))), strict=True))
+    model = bj.DBM(
+        data.assign(**extra), **COLUMNS | {"dimensions": list("xyuvw")}, category="category"
+    )
+    with pytest.raises(bj.DataError, match="mdc has 30 parameters"):
+        model.fit(progressbar=False)
+
+
 def test_a_conjunction_s_evidence_is_the_integral_over_its_documented_prior():
     study = study_of(4, 40, ["guess", "conjunction"], "conjunction", bj.DBM)
     session = study.sessions[0]

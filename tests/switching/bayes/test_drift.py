@@ -62,7 +62,8 @@ def test_noise_curves_by_hand():
     np.testing.assert_allclose(curves.at(30), [3.5, 6, np.nan])
     segments = Segments(*np.array([[0, 1, 0, 40], [1, 1, 0, 30], [1, 0, 30, 40]]).T)
     # The first falls from 6 toward 1, and the second ends before its onset.
-    np.testing.assert_allclose(paths.sharpening(segments, curves), [100 / 20 * 5 / 6, 0])
+    falls = paths.falls(curves)(np.arange(3), segments.start, segments.stop)
+    np.testing.assert_allclose(falls, [100 / 20 * 5 / 6, 0, 0])
     path = paths.noise_path(segments, curves, np.array([0, 0, 1]))
     np.testing.assert_allclose(path[[0, 30]], [[6] * 3, [3.5] * 3])
 
