@@ -13,11 +13,13 @@ from bayes_judgment.switching.bayes.recursion import (
     forward_pass,
     sample_histories,
 )
+from bayes_judgment.switching.bayes.survey import overlooked
 from bayes_judgment.switching.bayes.thinning import thinned
 
 # Beyond this many segments, the error is that of each such number of them.
 _MANY_SEGMENTS = 10
 _SCOUTS = 32
+_SURVEY_AFTER = 1  # round, when the long segments have their nodes
 _SHORTEST_STRETCH = 6
 # Sparse nodes can make one long segment look like two, so their union gets some nodes as well.
 _UNION_IMPORTANCE = 0.3
@@ -32,13 +34,18 @@ def integrate(
     while True:
         table, course = evidence.table(), evidence.course
         chain = Trellis(table, course, period, reach(evidence.observer, table, course)).under(rates)
-        backward = backward_pass(chain, forward_pass(chain))
+        forward = forward_pass(chain)
+        backward = backward_pass(chain, forward)
         error = evidence.standard_error(backward.node_use)
         error /= max(float(backward.node_use.sum()) / _MANY_SEGMENTS, 1) ** 0.5
         if evidence.is_settled(0.0 if is_rough else error):
             return chain.trellis, backward.node_use, error
         scouts = _scouts(chain, backward.node_use, evidence.rng)
-        evidence.refine(chain.nodes, _likely_stretches(scouts, len(period)), backward.node_use)
+        stretches = _likely_stretches(scouts, len(period))
+        if evidence.observer.response_count > 2 and evidence.rounds == _SURVEY_AFTER:
+            further = overlooked(evidence.observer, forward.scale)
+            stretches = Stretches(*map(np.append, stretches, further))
+        evidence.refine(chain.nodes, stretches, backward.node_use)
         del table, chain  # or a larger table would be made beside this one
 
 
