@@ -123,6 +123,16 @@ class CategorizationFit(Fit):
         cells = [f" for {', '.join(row)}" * bool(len(row)) for row in factors.to_numpy()]
         return transitions_in_words(self._tables["transitions"], cells)
 
+    def _sample_in_words(self) -> str:
+        """For the methods paragraph."""
+        sizes = [len(block.trials) for _, block in self.study.units]
+        each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
+        people = len(self.study.sessions)
+        return (
+            f"The data were {sum(sizes):,} responses of {people} participant{'s' * (people > 1)}, "
+            f"{each} in each {'block' if len(sizes) > people else 'session'}."
+        )
+
     def cautions(self) -> list[str]:
         return self._misfit_in_words if is_widespread(self._misfit) else []
 

@@ -182,7 +182,9 @@ def _respond(
     """Responses from the bound that suits the categories best, and the noise that blurred them."""
     scale, count, stimuli = session.scale(), session.response_count, session.stimuli
     view, target = strategy.view(stimuli, scale), session.responses
-    if strategy.system != "guessing" and session.categories is not None:
+    if strategy.system == "guessing":  # who press one key three times as often, if they can
+        target = np.resize(np.append(range(count), [rng.integers(count)] * 2), len(target))
+    elif session.categories is not None:
         target = np.where(session.categories == MISSING, target, session.categories)
     row = strategy.fit(view, target == 1 if count == 2 else target.astype(np.int64)).parameters
     if isinstance(strategy, RegionRule):

@@ -26,7 +26,6 @@ def outcomes_by_condition(
             offsets = np.linspace(-0.3, 0.05, len(values))
             each.scatter(cell + offsets, values, 14, colour(cell), marker=marker(cell), alpha=0.6)
             counts.append(len(values))
-        limits = each.get_ylim()
         means = conditions[conditions["parameter"] == name]
         each.vlines(cells + 0.2, means["low"], means["high"], color="black")
         each.plot(cells + 0.2, means["mean"], "o", color="black")
@@ -34,6 +33,6 @@ def outcomes_by_condition(
             f"{literal(t)}\n(n = {n})" for t, n in zip(design.cell_labels, counts, strict=True)
         ]
         each.set_xticks(cells, ticks, rotation=45 if len(cells) > 3 else 0)
-        each.set(ylabel=literal(label), xlim=(-0.6, len(cells) - 0.4), ylim=limits)
+        each.set(ylabel=literal(label), xlim=(-0.6, len(cells) - 0.4))
         each.locator_params(axis="y", integer=not name.startswith("share_"), min_n_ticks=1)
     return figure

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -145,6 +146,11 @@ def test_the_condition_matters_in_the_second_block_alone(fit):
     assert glc.loc[2, "low"] > 0.2
     assert fit.terms()["bf10"].gt(3).tolist() == [False, True]
     np.testing.assert_allclose(fit.conditions().groupby(["block", "condition"])["mean"].sum(), 1)
+
+
+def test_the_answer_mentions_an_effect_that_has_passed_by_the_last_block(fit):
+    swapped = replace(fit, evidence=fit.evidence.assign(bf10=[281.0, 0.7], bf10_is_bound=False))
+    assert "effect of condition in block 1 (BF10 = 281" in " ".join(swapped.answer())
 
 
 def test_predictions_follow_the_data_and_people_are_the_unit(fit):

@@ -228,6 +228,11 @@ class BayesDBMFit(StrategyFit):
                 f"{best['low']:.0%} to {best['high']:.0%})."
             )
         tests = self._terms_of(-1).dropna(subset="bf10")
+        earlier = [
+            f"{row.term} in {row.block} ({evidence_in_words(row.bf10, row.bf10_is_bound)})"
+            for place, name in enumerate(list(self._regressions)[:-1])
+            for row in self._terms_of(place).assign(block=name).query("bf10 >= 3").itertuples()
+        ]
         return (
             sentences
             + [
@@ -235,6 +240,7 @@ class BayesDBMFit(StrategyFit):
                 f"{evidence_in_words(row.bf10, row.bf10_is_bound)}."
                 for row in tests.itertuples()
             ]
+            + [f"Earlier blocks show an effect of {'; '.join(earlier)}."] * bool(earlier)
             + self._transitions_in_words()
         )
 
@@ -278,5 +284,6 @@ class BayesDBMFit(StrategyFit):
             "2017), in which each participant uses one strategy in a block. "
             f"{own} log frequencies of the strategies ({priors['frequency']}), which followed the "
             f"formula {self._main_design.text} (effects {priors['effect']}). {link}"
-            f"{self._strategies_in_words(priors)} {self.sampler_in_words()}"
+            f"{self._sample_in_words()} {self._strategies_in_words(priors)} "
+            f"{self.sampler_in_words()}"
         )

@@ -227,7 +227,8 @@ class DBMFit(ClassicalFit):
             f"Every assignment of responses to regions was tried. Stimuli were {space}, the noise "
             f"SD was at least {SIGMA_FLOOR / 100:.3%} of their range, and z scores were "
             f"{f'clipped at ±{z_limit:g}' if z_limit else 'not clipped'}. Trials with no response "
-            f"were left out. The model with the lowest BIC was selected. {self._tests_in_words()}"
+            f"were left out. The model with the lowest BIC was selected. "
+            f"{self._sample_in_words()} {self._tests_in_words()}"
         )
 
     def references(self) -> list[str]:

@@ -87,7 +87,8 @@ class Evidence:
 
     def is_settled(self, error: float) -> bool:
         tolerance = DRIFT_TOLERANCE if self.observer.drifts else TOLERANCE
-        is_done = error <= tolerance / self.density**0.5 and self.rounds >= _FEWEST_ROUNDS
+        fewest = _FEWEST_ROUNDS + (self.observer.response_count > 2)
+        is_done = error <= tolerance / self.density**0.5 and self.rounds >= fewest
         return is_done or self.rounds >= _MOST_ROUNDS + _LAST_TRIES * (error > LARGEST_ERROR)
 
     def standard_error(self, node_use: np.ndarray) -> float:

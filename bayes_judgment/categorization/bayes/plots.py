@@ -47,7 +47,7 @@ def learning_curve(study: CategorizationStudy, simulated: np.ndarray) -> "Figure
         np.concatenate(keys) if keys else np.full(len(trial), codes_for(study.response_count)[0])
     )
     hits = np.vstack([observed, simulated]) == target
-    window = trial // -(-(trial.max() + 1) // _POINTS_ON_CURVE)
+    window = trial * _POINTS_ON_CURVE // (trial.max() + 1)
 
     ylabel = "Accuracy" if keys else "Share of A responses"
     figure, panels = condition_panels(design, np.unique(cell), ylabel)

@@ -409,7 +409,7 @@ class BayesIDBMFit(StrategyFit):
         exceptions += methods.NAMES_ARE_EARNED
         exceptions *= not methods.is_of_first_release(self.options)
         strategies = self._strategies_in_words(self.study.priors, exceptions)
-        return f"{model} {strategies} {self.sampler_in_words()}"
+        return f"{model} {self._sample_in_words()} {strategies} {self.sampler_in_words()}"
 
     def references(self) -> list[str]:
         return sorted(super().references() + [methods.RUBIN_1981] * (len(self._people) > 1))

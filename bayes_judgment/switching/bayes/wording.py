@@ -132,4 +132,5 @@ def notes(probabilities: pd.Series, checks: dict[str, Any]) -> list[str]:
 
 
 def _estimate(row: Any, style: str) -> str:
+    style = style.replace(".", "z.")  # no minus before a zero
     return f"{row['mean']:{style}} [{row['low']:{style}}, {row['high']:{style}}]"

@@ -395,7 +395,8 @@ class IDBMFit(ClassicalFit):
         return notes
 
     def methods(self) -> str:
-        return f"{wording.methods(self.names, self._settings)} {self._tests_in_words()}"
+        search = wording.methods(self.names, self._settings)
+        return f"{search} {self._sample_in_words()} {self._tests_in_words()}"
 
     def references(self) -> list[str]:
         return [HELIE_2017]

@@ -11,6 +11,7 @@ import bayes_judgment as bj
 from bayes_judgment.categorization.bayes.evidence import Evidence, by_strategy
 from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.strategies import built_in
+from bayes_judgment.switching.bayes.integration import integrate
 from bayes_judgment.switching.bayes.person import Person
 from bayes_judgment.switching.bayes.rates import Rates
 from bayes_judgment.switching.bayes.recursion import Trellis, forward_pass
@@ -84,6 +85,18 @@ def test_the_likelihood_equals_enumeration_of_every_sequence_and_switch_trial(co
         np.log(total), abs=1e-3
     )
     assert binned.log_likelihood == pytest.approx(np.log(total), abs=0.1)  # from fewer nodes
+
+
+def test_a_bound_that_is_used_briefly_amid_another_is_found():
+    stages = [bj.Stage("partial_x"), bj.Stage("mdc", 301), bj.Stage("partial_x", 371)]
+    data = simulated(stages, trials=600, categories="diamond", lapse=0.1, seed=1)
+    structure = Structure(bj.IDBM(data, **COLUMNS, category="category").study_for("bayes"))
+    hazard = np.full((6, 8, 8), 0.0006) * structure.allowed
+    rates = Rates(np.full(8, 1 / 8), hazard, np.full(6, 1 / 6))
+    evidence = structure.evidence(0, np.random.default_rng(0))
+    trellis, use, _ = integrate(evidence, structure.periods.of_trials[0], rates)
+    segments = np.add.reduceat(use, trellis.nodes.offsets[:-1])
+    assert segments[structure.study.strategy_names.index("mdc")] == pytest.approx(1, abs=0.1)
 
 
 def test_too_many_parameters_to_integrate_over_are_refused():
