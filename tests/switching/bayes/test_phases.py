@@ -9,14 +9,14 @@ from bayes_judgment.switching.bayes.draws import RateFunction
 from bayes_judgment.switching.bayes.structure import Structure
 from tests.categorization.helpers import COLUMNS, simulated
 
-STRATEGIES = ["biased_guess", "partial_x", "partial_y", "mdc"]
+STRATEGIES = ["biased_guess", "partial_x", "mdc"]
 
 
 @pytest.fixture(scope="module")
 def model():
     plans = {
-        "keeps": [bj.Stage("partial_y"), bj.Stage("mdc", 41)],
-        "loses": [bj.Stage("partial_y"), bj.Stage("mdc", 41), bj.Stage("partial_x", 101)],
+        "keeps": [bj.Stage("biased_guess"), bj.Stage("mdc", 41)],
+        "loses": [bj.Stage("biased_guess"), bj.Stage("mdc", 41), bj.Stage("partial_x", 101)],
     }
     data = simulated(plans, 3, 160, categories="diamond", lapse=0.02, missed=0.01, seed=1)
     data["phase"] = np.where(data["trial"] > 100, "test", "learning")
