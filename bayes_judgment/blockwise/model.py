@@ -97,16 +97,11 @@ class DBM(CategorizationModel):
         self._prepare(by, _checked_block(block))
         self._check_blocks()
 
-    def _blocks(
-        self, trials: Trials, block: Any, within: list[str], counts_sessions: bool
-    ) -> pd.DataFrame:
+    def _blocks(self, trials: Trials, block: Any, within: list[str]) -> pd.DataFrame:
         self.block_columns = list(dict.fromkeys([*within, *self.block_columns]))
         size = block if isinstance(block, int) else None
-        if counts_sessions:
-            counted = block_labels(trials, [], size)
-            return pd.concat([block_labels(trials, self.block_columns, None), counted], axis=1)
         if size is None and not self.block_columns:
-            return super()._blocks(trials, block, within, counts_sessions)
+            return super()._blocks(trials, block, within)
         return block_labels(trials, self.block_columns, size)
 
     def _check_blocks(self) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayes_judgment.categorization.study import CategorizationStudy
-from bayes_judgment.categorization.transitions import Stages
+from bayes_judgment.categorization.transitions import Stages, in_time
 
 
 def block_stages(study: CategorizationStudy, used: np.ndarray) -> Stages | None:
@@ -11,10 +11,11 @@ def block_stages(study: CategorizationStudy, used: np.ndarray) -> Stages | None:
     if len(study.blocks) == 1:
         return None
     person, place = np.transpose(study.unit_places)
+    ends = [block.trials[-1] for _, block in study.units]
 
     def by_stage(names: list[str], stage: np.ndarray) -> dict[str, np.ndarray]:
         table = np.full((len(names), len(used), len(study.sessions)), -1, np.int8)
-        for unit in np.argsort([block.trials[-1] for _, block in study.units]):
+        for unit in np.argsort(ends):
             table[stage[unit], :, person[unit]] = used[:, unit]
         return dict(zip(names, table, strict=True))
 
@@ -25,6 +26,8 @@ def block_stages(study: CategorizationStudy, used: np.ndarray) -> Stages | None:
     ]
     stages = by_stage(names, place) | by_stage(ticks, place)
     if study.phases:
-        names = study.phases.names
-        stages |= by_stage(names, study.block_phases[place])
-    return Stages(stages, names, {each.name: each.system for each in study.strategies})
+        names, place = study.phases.names, study.block_phases[place]
+        stages |= by_stage(names, place)
+    return Stages(
+        stages, in_time(names, place, ends), {each.name: each.system for each in study.strategies}
+    )

@@ -13,7 +13,7 @@ from bayes_judgment.categorization.keys import MISSING, KeyMap
 from bayes_judgment.categorization.performance import asks_for_performance, without_poor_performers
 from bayes_judgment.categorization.phases import Phases, changes_within_people
 from bayes_judgment.categorization.relevance import relevant_dimensions
-from bayes_judgment.categorization.remarks import session_notes
+from bayes_judgment.categorization.remarks import order_notes, session_notes
 from bayes_judgment.categorization.responses import (
     MOST_STRAY,
     code_categories,
@@ -121,7 +121,7 @@ class CategorizationModel(Model):
         answered = responses != MISSING
         answers = trials.leave_out(~answered, "no response")
         within = [x for x in in_table if changes_within_people(answers, x, x in covariates)]
-        blocks = self._blocks(trials, block, within, counts_sessions=in_table != factors)
+        blocks = self._blocks(trials, block, within)
         is_blocked = block is not None or bool(self.block_columns)
         refuse_empty_blocks(trials, blocks, answered, is_blocked)
         stray_share = np.bincount(trials.person, stray) / np.bincount(trials.person)
@@ -156,15 +156,14 @@ class CategorizationModel(Model):
             relevant,
         )
         self._notes += session_notes(self.sessions) + self._unused_labels(responses, categories)
-        counted = {"block": self.trials.position // block + 1} if isinstance(block, int) else {}
-        self._read_design(formula, covariates, within, counted if in_table != factors else {})
+        counted = {name: blocks[name].to_numpy()[answered] for name in factors if name not in table}
+        self._read_design(formula, covariates, within, counted)
+        self._notes += order_notes(self.phases)
         self._chosen = self._chosen_strategies()
         if self.priors is not None:
             self.priors_in_use()  # refuses a prior that cannot be used
 
-    def _blocks(
-        self, trials: Trials, block: Any, within: list[str], counts_sessions: bool
-    ) -> pd.DataFrame:
+    def _blocks(self, trials: Trials, block: Any, within: list[str]) -> pd.DataFrame:
         """Each row's block. By default a session is one."""
         return block_labels(trials, [], LIMITS["trials of one participant"])
 

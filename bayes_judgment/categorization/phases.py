@@ -19,6 +19,7 @@ class Phases:
 
     levels: pd.DataFrame  # a row for each phase
     of_trials: list[np.ndarray]  # for each person, each trial's phase
+    between: list[np.ndarray]  # likewise, the unanswered trials that lie outside every phase
     person: np.ndarray  # of each unit
     phase: np.ndarray
     units: pd.DataFrame  # `participant` and all the formula's columns
@@ -35,23 +36,33 @@ class Phases:
     ) -> "Phases":
         """`within` has a value for each row of `trials`. Missed trials follow the one before."""
         table = pd.DataFrame(
-            {name: own if name in covariates else _in_order(own) for name, own in within.items()}
+            {
+                name: own if name in covariates else _in_order(own, trials.position)
+                for name, own in within.items()
+            }
         )
         of_row = table.groupby(list(table), observed=True).ngroup().to_numpy()
         levels = table.iloc[np.unique(of_row, return_index=True)[1]].reset_index(drop=True)
-        of_trials = []
+        of_trials, between = [], []
         for rows, length in zip(trials.slices(), trials.lengths, strict=True):
-            latest = np.searchsorted(trials.position[rows], np.arange(length), "right") - 1
-            of_trials.append(of_row[rows][latest.clip(0)])
+            own, places = np.append(of_row[rows], -1), trials.position[rows]
+            latest = np.searchsorted(places, np.arange(length), "right") - 1
+            of_trials.append(own[latest.clip(0)])
+            between.append(own[latest] != own[np.searchsorted(places, np.arange(length))])
         person, phase = np.unique([trials.person, of_row], axis=1)
         units = _joined(people.iloc[person], levels.iloc[phase])
-        return cls(levels, of_trials, person, phase, units, Design(formula, units, covariates))
+        design = Design(formula, units, covariates)
+        return cls(levels, of_trials, between, person, phase, units, design)
 
     @cached_property
     def names(self) -> list[str]:
         """Such as ``test``, or ``test, 2`` for two columns."""
         cells = self.levels.astype(object).map(lambda x: x if isinstance(x, str) else f"{x:g}")
         return [", ".join(row) for row in cells.to_numpy()]
+
+    def trials_in(self, person: int, phase: int) -> np.ndarray:
+        """A mask, from the phase's first response to its last."""
+        return (self.of_trials[person] == phase) & ~self.between[person]
 
     def rows(self, people: pd.DataFrame) -> np.ndarray:
         """(person, phase, coefficient): the design rows that these people have, or would have."""
@@ -88,12 +99,12 @@ def changes_within_people(trials: Trials, column: str, is_number: bool) -> bool:
     return bool((pd.Series(values).groupby(trials.person).nunique() > 1).mean() > 0.5)
 
 
-def _in_order(values: Any) -> pd.Categorical:
-    """The levels as stated, or else by number, or else as they were first met."""
+def _in_order(values: Any, position: np.ndarray) -> pd.Categorical:
+    """The levels as stated, or else by number, or else by their mean place in the sessions."""
     if isinstance(values, pd.Categorical):
         return values
     labels = np.asarray(values).astype(str)
-    levels = pd.unique(labels)
+    levels = pd.Series(position).groupby(labels).mean().sort_values(kind="stable").index.to_numpy()
     numbers = pd.to_numeric(levels, errors="coerce")
     order = levels if np.isnan(numbers).any() else levels[np.argsort(numbers, kind="stable")]
     return pd.Categorical(labels, order, ordered=True)

@@ -1,9 +1,13 @@
 """What readers should know about the sessions: reversed keys, people saved twice, and so on."""
 
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 from scipy.special import bdtr
 
 from bayes_judgment.categorization.keys import MISSING
+from bayes_judgment.categorization.phases import Phases
 from bayes_judgment.categorization.sessions import Session
 from bayes_judgment.data import listing
 from bayes_judgment.data.copies import copy_notes
@@ -17,6 +21,18 @@ _MOST_COMPARED = 1000
 def session_notes(sessions: list[Session]) -> list[str]:
     """Every remark that the sessions call for."""
     return _reversal_notes(sessions) + _copy_notes(sessions) + _constant_notes(sessions)
+
+
+def order_notes(phases: Phases | None) -> list[str]:
+    """Whether two phases came in either order."""
+    if phases is None:
+        return []
+    pairs = {pair for own in phases.of_trials for pair in combinations(pd.unique(own), 2)}
+    note = (
+        f"People did the levels of {', '.join(phases.levels)} in different orders. `transitions()` "
+        "compares levels by name, so for some people its start came after its end."
+    )
+    return [note] if any(pair[::-1] in pairs for pair in pairs) else []
 
 
 def _constant_notes(sessions: list[Session]) -> list[str]:

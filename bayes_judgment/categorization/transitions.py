@@ -49,6 +49,12 @@ class Stages(NamedTuple):
         return np.array([*names, ""])[self.used[stage]]
 
 
+def in_time(names: Sequence[str], stage: np.ndarray, last_trial: Sequence[int]) -> list[str]:
+    """The stages, by when people finished them on average."""
+    ends = pd.Series(last_trial).groupby(stage).mean().sort_values(kind="stable")
+    return [names[place] for place in ends.index]
+
+
 def transition_table(
     study: CategorizationStudy,
     stages: Stages,

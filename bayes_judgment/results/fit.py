@@ -70,7 +70,7 @@ def _with_joined_people(participants: Callable[..., pd.DataFrame]) -> Callable[.
         table, people = participants(fit, *args, **kwargs), fit._joined_people
         if people.empty:
             return table
-        return named(beside(table, pd.DataFrame(marked(people.loc[table[ID_COLUMN]]))))
+        return named(beside(table, pd.DataFrame(marked(people.reindex(table[ID_COLUMN])))))
 
     return joined
 

@@ -10,6 +10,8 @@ from bayes_judgment.categorization.strategies import OnOneDimension, Strategy
 from bayes_judgment.categorization.study import CategorizationStudy
 
 COUNTS = ("switches", "switches_within", "switches_between")
+#: A switch is placed no more exactly than this. One so near a phase's end is the next phase's.
+NEAR_BOUNDARY = 10
 MEASURES = ("share", "ends_in", "adopted", "kept_from")
 
 #: A row for each segment, in order: its history, strategy, first trial from 0, and its end.
@@ -56,8 +58,11 @@ class Outcomes:
 
     @cached_property
     def longest_phase(self) -> int:
-        assert self.study.phases is not None
-        return max(int(np.bincount(own).max()) for own in self.study.phases.of_trials)
+        phases = self.study.phases
+        assert phases is not None
+        return max(
+            int(phases.trials_in(*x).sum()) for x in zip(phases.person, phases.phase, strict=True)
+        )
 
     @property
     def limits(self) -> np.ndarray:
@@ -76,12 +81,14 @@ class Outcomes:
         """(history, outcome). In a phase, trials count from its first one.
 
         A strategy that is never adopted, or not kept, gets the trial after the longest session or
-        phase. A switch on a phase's first trial is that phase's.
+        phase. A switch on a phase's first trial, or just before it, is that phase's.
         """
         session, phases = self.study.sessions[person], self.study.phases
         inside, horizon = np.ones(len(session.responses), bool), self.study.longest
         if phase is not None and phases:
-            inside, horizon = phases.of_trials[person] == phase, self.longest_phase
+            inside, horizon = phases.trials_in(person, phase), self.longest_phase
+            moved = _to_boundaries(phases.of_trials[person], phases.between[person])
+            histories = *histories[:2], moved[histories[2]], moved[histories[3]]
         relevant = session.relevant_throughout() * self.relevance_changes
         history, strategy, begins, _ = histories
         source, start, stop = _pieces(histories, np.flatnonzero(np.diff(2 * relevant + inside)) + 1)
@@ -113,6 +120,15 @@ def names_by_role(strategies: Sequence[Strategy], relevant: int) -> list[str]:
         else each.name
         for each in strategies
     ]
+
+
+def _to_boundaries(phase: np.ndarray, between: np.ndarray) -> np.ndarray:
+    """Where a switch on each trial is counted. Short phases give up at most a tenth of theirs."""
+    moved, starts = np.arange(len(phase) + 1), np.flatnonzero(np.diff(phase)) + 1
+    for earlier, start in zip([0, *starts], starts, strict=False):
+        end = earlier + np.flatnonzero(~between[earlier:start])[-1] + 1
+        moved[end - min(NEAR_BOUNDARY, (end - earlier) // 10) : start] = start
+    return moved
 
 
 def _pieces(histories: Histories, cuts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayes_judgment.categorization.study import CategorizationStudy
-from bayes_judgment.categorization.transitions import Stages
+from bayes_judgment.categorization.transitions import Stages, in_time
 from bayes_judgment.switching.outcomes import Histories, Outcomes, names_by_role
 
 #: A phase stands for the strategy that is used most in this last share of it. Its last trial alone
@@ -15,8 +15,8 @@ def closing_trials(study: CategorizationStudy, person: int) -> dict[int, np.ndar
     """Of each phase in which this person answered; empty without phases."""
     if study.phases is None:
         return {}
-    of_trials = study.phases.of_trials[person]
-    trials = {x: np.flatnonzero(of_trials == x) for x in np.unique(of_trials).tolist()}
+    done = study.phases.phase[study.phases.person == person].tolist()
+    trials = {phase: np.flatnonzero(study.phases.trials_in(person, phase)) for phase in done}
     return {phase: own[int((1 - CLOSING_SHARE) * len(own)) :] for phase, own in trials.items()}
 
 
@@ -34,14 +34,14 @@ def phase_stages(study: CategorizationStudy, endings: np.ndarray) -> Stages | No
         return None
     systems: dict[str, str] = {}
     used = np.full((len(phases.levels), len(endings), len(study.sessions)), -1, np.int8)
-    by_role = Outcomes(study).relevance_changes
+    by_role, ends = Outcomes(study).relevance_changes, []
     for unit, (person, phase) in enumerate(zip(phases.person, phases.phase, strict=True)):
         names = study.strategy_names
+        ends.append(closing_trials(study, person)[phase][-1])
         if by_role:
             relevant = study.sessions[person].relevant_throughout()
-            names = names_by_role(
-                study.strategies, relevant[closing_trials(study, person)[phase][-1]]
-            )
+            names = names_by_role(study.strategies, relevant[ends[-1]])
         systems |= {name: x.system for name, x in zip(names, study.strategies, strict=True)}
         used[phase, :, person] = np.array([list(systems).index(x) for x in names])[endings[:, unit]]
-    return Stages(dict(zip(phases.names, used, strict=True)), phases.names, systems)
+    order = in_time(phases.names, phases.phase, ends)
+    return Stages(dict(zip(phases.names, used, strict=True)), order, systems)

@@ -110,6 +110,33 @@ def test_classical_idbm_gives_its_outcomes_by_phase(phases):
     assert len(fit.plot_switches().axes) == 2
 
 
+def test_a_switch_at_a_boundary_or_among_dropped_trials_belongs_to_the_later_phase():
+    data = simulated([bj.Stage("glc"), bj.Stage("1dx", 161)], 10, 400)
+    data["phase"] = np.where(data["trial"] > 160, "test", "learning")
+    for drop in (None, {"trial": list(range(161, 301))}):
+        table = fitted(data, bj.IDBM, switching="phase", drop=drop).phases(confirmed=True)
+        columns = ["ends_in_glc", "share_glc", "switches"]
+        np.testing.assert_allclose(table[columns], [[1, 1, 0], [0, 0, 1]] * 10, atol=0.06)
+
+
+def test_transitions_follow_time_whoever_comes_first_and_other_orders_are_noted(phases):
+    late = phases.query("participant != 'p01' or phase == 'test'")
+    for settings in ({"by": "phase"}, {"block": "phase"}):
+        assert set(fitted(late, **settings).transitions()["start"]) == {"training"}
+    other = phases["trial"].where(phases["participant"] > "p04", 241 - phases["trial"])
+    assert "different orders" in fitted(phases.assign(trial=other), by="phase").notes()[0]
+
+
+def test_counted_blocks_cross_with_phases_and_everyone_alike_is_no_certainty():
+    data = simulated([bj.Stage("glc"), bj.Stage("1dx", 151)], 3, 200)
+    data["phase"] = np.where(data["trial"] > 100, "test", "learning")
+    crossed = fitted(data, by="phase * block", block=50).conditions()
+    assert crossed.query("parameter == 'glc'")["mean"].tolist() == [1, 1, 1, 0]
+    effect = fitted(data, by="phase", block=50).effects().query("parameter == 'glc'").squeeze()
+    assert effect["mean"] == pytest.approx(-0.5)
+    assert np.isnan(effect["low"])
+
+
 def test_people_who_lack_a_phase_are_named(phases):
     fit = fitted(phases.query("participant != 'p01' or phase == 'training'"), by="phase")
     assert "1 of 16 participants lack some level of phase" in " ".join(fit.notes())
@@ -209,6 +236,9 @@ def test_recovery_shows_what_the_study_s_stimuli_cannot_tell_apart():
 
 def test_idbm_s_recovery_counts_false_changes_of_strategy():
     data = simulated("glc", 2, 160, lapse=0.1)
-    result = bj.IDBM(data, **COLUMNS, category="category").recovery(3, random_seed=1, **QUIET)
+    ages = [{"data": pd.DataFrame({"participant": ["p1", "p2"], "age": 30}), "on": "participant"}]
+    result = bj.IDBM(data, **COLUMNS, category="category", join=ages).recovery(
+        3, random_seed=1, **QUIET
+    )
     assert list(result.confusions().index) == ["biased_guess", "1dx", "1dy", "glc"]
     assert result.confusions().loc["glc", "glc"] == 1

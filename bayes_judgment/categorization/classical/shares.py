@@ -12,7 +12,16 @@ from bayes_judgment.inference.formula import Design
 _TESTED = ["mean", "low", "high", "p_value"]
 
 
-class ShareTests(ClassicalTests):
+class MeanShareTests(ClassicalTests):
+    """Tests on each person's own share, as a number."""
+
+    def _estimate(self, weights: np.ndarray, level: float) -> dict[str, float]:
+        found = super()._estimate(weights, level)
+        # Everyone alike is no certainty.
+        return found | {"low": np.nan, "high": np.nan} if np.isnan(found["t"]) else found
+
+
+class ShareTests(MeanShareTests):
     """Wilson's interval for a cell; Newcombe's, with Fisher's exact test, for two cells.
 
     Two cells with the same people get Bonett and Price's interval, and McNemar's exact test.
@@ -59,7 +68,6 @@ class ShareTests(ClassicalTests):
         from scipy.stats import fisher_exact
 
         table = super().effects(level)
-        table.loc[table["t"].isna(), ["low", "high"]] = np.nan  # everyone alike is no certainty
         yes, n = self._counts
         share, low, high = self._wilson(level)
         for row, contrast in enumerate(self.design.contrasts):
@@ -89,7 +97,7 @@ def share_tests(
     owners = np.arange(len(outcome)) if person is None else person
     if is_yes_or_no and np.unique([owners, design.unit_cell], axis=1).shape[1] == len(outcome):
         return ShareTests(design, units, outcome, name, person)
-    return ClassicalTests(design, units, outcome, person, name)
+    return MeanShareTests(design, units, outcome, person, name)
 
 
 def _paired(changes: np.ndarray, level: float) -> list[float]:

@@ -258,7 +258,7 @@ class IDBMFit(ClassicalFit):
         units, person = (phases.units, phases.person) if phases else (self.model.people, None)
         return [
             ({}, share_tests(design, units, values.to_numpy(), name, person))
-            if name.startswith("ends_in_")
+            if name.startswith(("ends_in_", "share_"))
             else ({}, ClassicalTests(design, units, values, person, name))
             for name, values in self._tested_measures(confirmed).items()
         ]
