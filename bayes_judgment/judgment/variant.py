@@ -56,6 +56,7 @@ class Variant:
     s_max: float
     rule_limit: float  # in SDs of the judgments; infinite for none
     retrieval: bool
+    starts_at_ceiling: bool = False  # whether the chains do, for s
 
     @classmethod
     def of(
@@ -100,10 +101,13 @@ class Variant:
         return cls(process, noise, attention, scale, recall, float(s_max), float(limit), retrieval)
 
     def with_s_max(self, s_max: float, cues: int) -> Variant:
-        """A blend or a mixture with another ceiling on s."""
+        """A blend or a mixture with another ceiling on s, to see what that changes.
+
+        Near s = 1 there is often a second mode, which short chains from below would miss.
+        """
         assert isinstance(self.process, TwoModules)
         process = type(self.process)(Exemplar(self.attention, s_max, cues))
-        return replace(self, process=process, s_max=s_max)
+        return replace(self, process=process, s_max=s_max, starts_at_ceiling=True)
 
     @property
     def limits_rule(self) -> bool:

@@ -10,16 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 import bayes_judgment as bj
-from bayes_judgment.inference.bayes.options import SamplerOptions
-from bayes_judgment.judgment.choice.frequencies import unit_evidence
-from bayes_judgment.judgment.choice.rule_prior import people_with
 from tests.judgment.process_users import SIX, VARIANTS, process_users
 from tests.raw_studies import estimation as estimation_study
 
 OPTIONS = {"progressbar": False, "predictive": False}
-AUTHORS_WEIGHT_SD = 15  # as in their script for the countries
 AUTHORS = {
     "CAM": "rule",
     "GCM": "exemplar",
@@ -66,14 +63,20 @@ def variants(seed):
     confusion(fitted(np.repeat(SIX, 6), seed, is_varied=True, **VARIANTS))
 
 
-def with_vague_rules(model):
-    """Each person's best process if rules have about the authors' prior, and borrow nothing."""
-    spec, study = model.specification, model.study
-    prior_sd = 0.5 / np.sqrt(len(study.cues)) * spec.scaling.spread / spec.scaling.cue_spread.mean()
-    offsets = np.zeros((len(study.units), 1 + len(study.cues)))
-    people = people_with(spec, offsets, AUTHORS_WEIGHT_SD / prior_sd)
-    evidence, _ = unit_evidence(spec, people, model.candidates, SamplerOptions(0, **OPTIONS))
-    return np.array(model.candidates.names)[evidence.argmax(axis=1)]
+def others_rule_wins(study):
+    """In plain NumPy: whether the others' regression beats a person's best exemplar model."""
+    unit, cues = study.trial_unit, study.pattern_cues[study.trial_pattern]
+    x, y, learned = np.insert(cues, 0, 1, axis=1), study.trial_judgment, study.exemplar_sets[0]
+    distance = np.linalg.norm(cues[:, None] - learned.cues, axis=2)
+    by_exemplars = [
+        np.bincount(unit, (y - softmax(-rate * distance, axis=1) @ learned.criterion) ** 2)
+        for rate in np.geomspace(0.1, 300, 60)
+    ]
+    by_rule = [
+        ((y - x @ np.linalg.lstsq(x[unit != own], y[unit != own])[0])[unit == own] ** 2).sum()
+        for own in range(len(study.units))
+    ]
+    return by_rule < np.min(by_exemplars, axis=0)
 
 
 def estimation(seed):
@@ -89,16 +92,11 @@ def estimation(seed):
         theirs = authors[authors["domain"] == domain].set_index("participant")["model"]
         theirs = theirs.replace(AUTHORS).loc[build().study.ids]
         print(domain, "theirs", theirs.value_counts().to_dict())
-        for label, settings in {
-            "vague rules": None,
-            "ours": {},
-            "their settings": like_theirs,
-        }.items():
-            if settings is None:
-                ours, cautions = with_vague_rules(build(s_max=1)), []
-            else:
-                fit = build(**settings).fit(random_seed=seed, **OPTIONS)
-                ours, cautions = fit.participants()["model"].to_numpy(), fit.cautions()
+        wins = others_rule_wins(build().study)[theirs == "exemplar"]
+        print(f"The others' rule fits {wins.sum()} of their {len(wins)} exemplar users better")
+        for label, settings in {"equal attention": {}, "their settings": like_theirs}.items():
+            fit = build(**settings).fit(random_seed=seed, **OPTIONS)
+            ours, cautions = fit.participants()["model"].to_numpy(), fit.cautions()
             counts = pd.Series(ours).value_counts().to_dict()
             print(label, counts, f"same: {(theirs == ours).sum()}", *cautions, flush=True)
 

@@ -53,6 +53,9 @@ class Warp(NamedTuple):
         """A point in the chains' coordinates: dispersed, but less so for `narrow` variables."""
         centre, jitter = space.centre.copy(), rng.uniform(-1, 1, space.size)
         centre[self.axes] = np.log(self.typical)
+        for variable, given in space.model.rvs_to_initial_values.items():
+            if given is not None:
+                centre[space.slices[variable.name]] = space.centre[space.slices[variable.name]]
         for name in narrow:
             jitter[space.slices[name]] *= _NARROW_JITTER
         return self.coordinates(centre) + jitter

@@ -17,6 +17,9 @@ from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.processes.blend import Blend
 from bayes_judgment.judgment.processes.rule import Rule
 
+# Quantiles of the priors. Near s = 1 the exemplars predict a constant, and α is each person's gain.
+_NEAR_CEILING = {"s_intercept": 0.98, "alpha_intercept": 0.75, "alpha_sd": 0.97}
+
 
 def reduced_model(spec: Specification) -> pm.Model:
     spec = with_compiled_average(spec)
@@ -28,6 +31,9 @@ def reduced_model(spec: Specification) -> pm.Model:
             # Also without a limit, where it is 0, so that one compilation serves both.
             pm.Potential("plausible_rule", people.weights.penalty)
         people.name_all()
+        if spec.variant.starts_at_ceiling:
+            for name, quantile in _NEAR_CEILING.items():
+                model.set_initval(model[name], spec.priors[name].quantile(quantile))
     return model
 
 

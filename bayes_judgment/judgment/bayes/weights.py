@@ -28,6 +28,8 @@ _LEAST_SHARE = 1e-4
 _TIED_SHARE = 1.0
 #: Past `rule_limit`, the prior falls off as a normal with this SD, in SDs of the judgments.
 LIMIT_SOFTNESS = 0.25
+# A large study can outweigh that, so a much steeper fall begins this much further out.
+_WALL, _WALL_SOFTNESS = 1.0, 0.05
 _integral: Any = NormalIntegral()
 
 
@@ -73,7 +75,8 @@ class Weights:
         squares += self.sd**2 * hold(moments.diagonal(axis1=1, axis2=2))
         distance = pt.sqrt(hold(average) @ squares.sum(axis=1))
         excess = pt.maximum(distance - hold(spec.variant.rule_limit), 0)
-        return -((excess / LIMIT_SOFTNESS) ** 2).sum() / 2
+        far = pt.maximum(excess - _WALL, 0)
+        return -((excess / LIMIT_SOFTNESS) ** 2 + (far / _WALL_SOFTNESS) ** 2).sum() / 2
 
     def _subtract_exemplars(self, remembered: Any, average: np.ndarray) -> Any:
         """Take the exemplars' part out of the judgments. Returns its slope in each cell."""

@@ -17,7 +17,7 @@ _MOST_CELLS = 6
 _VAGUE_INTERVAL = 0.4
 _LITTLE_RULE = 0.15
 # When a limit is lifted: in mean α, and at an end of its interval.
-_DECISIVE_SHIFT, _DECISIVE_END_SHIFT = 0.1, 0.2
+_DECISIVE_SHIFT, _DECISIVE_END_SHIFT = 0.1, 0.15
 _IMPLAUSIBLE_DISTANCE = 4.0
 CAPTIONS = {
     "effects": "Differences between population means, with 95% intervals. The Bayes factor is for "

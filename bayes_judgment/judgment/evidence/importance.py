@@ -45,7 +45,8 @@ def sampled_log_integral(
 
     def log_joint(z: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return np.nan_to_num(log_likelihood(z), nan=-1e300, neginf=-1e300) + prior.logpdf(z)
+            found = log_likelihood(z)  # which overflows, either way, far out in the prior's tails
+        return np.where(np.isfinite(found), found, -1e300) + prior.logpdf(z)
 
     fitted = _adapted(log_joint, size, rng)
     # The wider parts catch what the fitted one misses, such as weights that an α near 0 sets free.

@@ -143,6 +143,7 @@ def rule_limit(spec, mean, sd):
     for cell in np.unique(cells):
         distance = np.sqrt(by_unit[cells == cell].mean())
         total -= max(distance - spec.variant.rule_limit, 0) ** 2 / (2 * 0.25**2)
+        total -= max(distance - spec.variant.rule_limit - 1, 0) ** 2 / (2 * 0.05**2)
     return total
 
 
