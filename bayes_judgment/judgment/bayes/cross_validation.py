@@ -28,7 +28,10 @@ def held_out_scores(
     study, options = spec.study, SamplerOptions.of(**_SHORT_CHAINS | given)
     scores, rhats = np.empty(len(study.pattern_unit)), []
     for fitted, is_left_out in probe_folds(study, by, folds):
-        run = sample_posterior(replace(spec, study=fitted), options)
+        run = sample_posterior(fold := replace(spec, study=fitted), options)
+        if run.diagnostics["max_rhat"] > _MAX_RHAT and not run.options.jumps:
+            # Without a telling probe, a person can have several modes under any process.
+            run = sample_posterior(fold, replace(options, jumps=spec.unit_dim))
         values, trials = unit_values(spec, run.posterior), is_left_out[study.trial_pattern]
         [by_trial] = judgment_batch(spec, values, True, trials)(*vars(values).values())
         counts = study.pattern_count[is_left_out]
