@@ -39,9 +39,8 @@ def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced])
             chosen += [np.arange(draws)] * len(simulated)
             owners += [len(people) + cell] * len(simulated)
             rows = np.vstack([rows, new_rows])
-    means = population_means(tables, chosen, rows, design.grid, rng, np.array(owners)).swapaxes(
-        1, 2
-    )
+    sample = tables, chosen, rows, design.grid, rng, np.array(owners)
+    means = population_means(*sample).swapaxes(1, 2)
     low, high = outcomes.limits
     # Rounding error would make a constant outcome look like a variable that has not converged.
     means = means.clip(low[:, None], high[:, None]).round(8)
@@ -59,7 +58,10 @@ def group_outcomes(group: GroupEvidence, values: Values, people: list[Retraced])
         "participant": study.participants,
     }
     if design.contrasts:
-        effects = contrast_draws(design, means).round(8)
+        compared = (
+            population_means(*sample, is_paired=True).swapaxes(1, 2) if study.phases else means
+        )
+        effects = contrast_draws(design, compared).round(8)
         variables["outcome_effect"] = (("parameter", "contrast"), effects)
         coords["contrast"] = [contrast.label for contrast in design.contrasts]
     by_chain = {

@@ -39,6 +39,7 @@ _DRIFT = (
     "session: a criterion's shift had the SD of its prior, and a linear bound's turn an SD of "
     f"{TURN} radians."
 )
+_PAIRED = "Their differences come from a wild bootstrap, with t-distributed multipliers."
 DISTINCT_BOUNDS = (
     f"A one-dimensional rule needed only {SMALLEST_RULE_SIDE:.0%}. Any other bound's prior weight "
     f"was multiplied by min(1, d / {DISTINCT_SHARE})², where d is the share of the stimuli that "
@@ -91,4 +92,5 @@ def model_in_words(
             "the Bayesian bootstrap (Rubin, 1981), with one history simulated from the model added "
             f"to each cell{', centred on the mean of its participants' * is_current}."
         )
+        sentences += [_PAIRED] * bool(study.phases)
     return " ".join([*sentences, NEVER, *[IN_PHASES] * bool(study.phases)])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 import bayes_judgment as bj
 from bayes_judgment.switching.bayes.decoding import decode, on_each_trial, trial_probabilities
@@ -88,6 +89,17 @@ def test_a_sequence_drawn_once_does_not_get_the_intervals_of_one_draw():
     assert decoded.sequences[reported] < 0.02
     for strategy, rows in list(zip(reported, decoded.members, strict=True))[1:]:
         assert strategy > 1 or np.ptp(segments.start[rows]) >= 8
+
+
+def test_a_difference_between_phases_gets_the_paired_t_interval():
+    first = np.arange(24) % 2
+    second = np.where(np.arange(24) < 8, 1, first)
+    values, phase = np.column_stack([first, second]).ravel(), np.tile([-0.5, 0.5], 24)
+    tables, chosen = list(values[:, None, None] * 1.0), [np.zeros(8000, int)] * 48
+    rows, rng = np.column_stack([np.ones(48), phase]), np.random.default_rng(0)
+    draws = population_means(tables, chosen, rows, np.eye(2)[1:], rng, np.arange(48) // 2, True)
+    expected = ttest_rel(second, first).confidence_interval()
+    np.testing.assert_allclose(np.quantile(draws, [0.025, 0.975]), expected, atol=0.008)
 
 
 def test_population_means_allow_for_who_was_sampled():
