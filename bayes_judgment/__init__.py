@@ -8,4 +8,4 @@ give_pytensor_a_folder()
 
 # Names load on first use, from __init__.pyi, so that the command line starts at once.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"

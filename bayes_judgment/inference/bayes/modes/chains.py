@@ -14,7 +14,7 @@ from bayes_judgment.inference.bayes.chains import Draws
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.diagnostics import rhat_and_ess
 from bayes_judgment.inference.bayes.modes import scouts
-from bayes_judgment.inference.bayes.modes.metric import Metric
+from bayes_judgment.inference.bayes.modes.metric import MassMatrix
 from bayes_judgment.inference.bayes.modes.proposals import Proposals
 from bayes_judgment.inference.bayes.modes.transitions import STATISTICS
 from bayes_judgment.inference.bayes.modes.walker import Moves, Path, Walker
@@ -63,8 +63,8 @@ class JumpingChains:
         paths = in_threads(lambda each: each.walk(moves, count, acceptance), walkers, *shown)
         return Path(*map(np.stack, zip(*paths, strict=True)))
 
-    def _metric(self, stretches: np.ndarray) -> Metric:
-        return Metric.fitted(self._density.for_one_thread(self._warp), stretches)
+    def _metric(self, stretches: np.ndarray) -> MassMatrix:
+        return MassMatrix.fitted(self._density.for_one_thread(self._warp), stretches)
 
     def _scouted(self, rough: Mapping[str, np.ndarray]) -> tuple[list[Walker], Moves]:
         """Walkers that may be in any mode of the group, and moves that offer people theirs."""

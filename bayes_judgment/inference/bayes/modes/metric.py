@@ -15,7 +15,7 @@ def slopes_at(density: Callback, points: np.ndarray) -> np.ndarray:
     return np.array([density.gradient.copy() for x in some if np.isfinite(density(x))])
 
 
-class Metric(NamedTuple):
+class MassMatrix(NamedTuple):
     """Each coordinate has its `scale`. A few orthonormal `axes` are then stretched by `gains`."""
 
     scale: np.ndarray
@@ -23,7 +23,7 @@ class Metric(NamedTuple):
     gains: np.ndarray
 
     @classmethod
-    def fitted(cls, density: Callback, stretches: np.ndarray) -> "Metric":
+    def fitted(cls, density: Callback, stretches: np.ndarray) -> "MassMatrix":
         """As in nutpie: between the points' SD, and the SD that the density's slopes imply.
 
         The axes are those in which `stretches` of chain, (stretch, draw, coordinate), differ most.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_judgment.inference.bayes.density import Callback
-from bayes_judgment.inference.bayes.modes.metric import Metric
+from bayes_judgment.inference.bayes.modes.metric import MassMatrix
 from bayes_judgment.inference.bayes.modes.proposals import Proposals
 from bayes_judgment.inference.bayes.modes.transitions import MAX_DEPTH, STATISTICS, jump, no_u_turn
 
@@ -19,7 +19,7 @@ class Moves:
     """All that is tuned, and that chains share."""
 
     places: np.ndarray  # (person, axis): where each person's parameters lie in a point
-    metric: Metric
+    metric: MassMatrix
     proposals: Proposals | None = None
     rates: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of offers, per transition
     depth: int = MAX_DEPTH
