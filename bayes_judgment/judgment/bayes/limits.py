@@ -20,6 +20,8 @@ from bayes_judgment.judgment.variant import Variant
 from bayes_judgment.results.posterior import summarise
 
 _TUNE, _DRAWS = 150, 300
+# With more cues the rule can undo the exemplars near s = 1, a second mode that two chains may miss.
+_FEW_CUES = 5
 # A limit is pressed on if so many of the draws come this close to it, as a share of the limit.
 _NEAR, _OFTEN = 0.8, 0.1
 
@@ -43,11 +45,12 @@ def _lifted_variants(spec: Specification, posterior: xr.Dataset) -> dict[str, Va
 
 
 def _mean_alpha(spec: Specification, fitted: sampling.Run, limit: str) -> np.ndarray:
-    """(draw, cell), from two short chains."""
+    """(draw, cell), from short chains."""
     model, options = reduced_model(spec), fitted.options
     # The fit's own draws serve as a pilot, unless the rule is set free, which moves α far.
     rough = None if limit == "rule_limit" else graphs.pooled(fitted.values)
-    short = replace(options, tune=_TUNE, draws=_DRAWS, max_draws=None, chains=2, passed_on={})
+    chains = 4 if len(spec.study.cues) > _FEW_CUES and limit == "s_max" else 2
+    short = replace(options, tune=_TUNE, draws=_DRAWS, max_draws=None, chains=chains, passed_on={})
 
     def report(values: graphs.Values, _rng: np.random.Generator) -> xr.Dataset:
         means = graphs.evaluate(model, {"alpha_mean": model["alpha_mean"]}, values)

@@ -1,6 +1,6 @@
 """The two compiled moves of a chain. nutpie cannot stop between draws for a move of another kind.
 
-`call` and `data` are those of a density's `Callback`, and `metric` is a `MassMatrix` as a plain tuple.
+`call` and `data` are those of a density's `Callback`, and `metric` holds a `MassMatrix`'s fields.
 """
 
 import math
