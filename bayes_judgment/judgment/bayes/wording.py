@@ -16,8 +16,9 @@ from bayes_judgment.results.posterior import evidence_in_words
 _MOST_CELLS = 6
 _VAGUE_INTERVAL = 0.4
 _LITTLE_RULE = 0.15
-# When a limit is lifted: in mean α, and at an end of its interval.
-_DECISIVE_SHIFT, _DECISIVE_END_SHIFT = 0.1, 0.15
+# When a limit is lifted: in mean α, or at an end of its interval. Short chains weigh a second mode
+# badly, so it may show in an end alone.
+_DECISIVE_SHIFT = 0.1
 _IMPLAUSIBLE_DISTANCE = 4.0
 CAPTIONS = {
     "effects": "Differences between population means, with 95% intervals. The Bayes factor is for "
@@ -71,7 +72,7 @@ def deciding_limits(spec: Specification, fitted: pd.DataFrame, lifted: pd.DataFr
         # Near 0 a small shift is a large factor, by which the weights then change.
         is_halved = (limit == "rule_limit") & (other["mean"] < fitted["mean"] / 2) & (shift > 0.05)
         ends = (other[["low", "high"]] - fitted[["low", "high"]]).abs().max(axis=1)
-        is_decided = (shift > _DECISIVE_SHIFT) | (ends > _DECISIVE_END_SHIFT) | is_halved
+        is_decided = (shift > _DECISIVE_SHIFT) | (ends > _DECISIVE_SHIFT) | is_halved
         cells = shift[is_decided].nlargest(_MOST_CELLS).index
         parts = [
             f"from {fitted['mean'][cell]:.2f} to about {other['mean'][cell]:.2f}"

@@ -60,6 +60,13 @@ def test_a_ceiling_is_mentioned_only_if_lifting_it_moves_alpha(sloped):
     assert not wording.deciding_limits(sloped.model.specification, fitted[:1], lifted[:1])
 
 
+def test_a_second_mode_that_moves_only_an_end_of_the_interval_is_mentioned(sloped):
+    fitted = pd.DataFrame({"mean": [0.46], "low": 0.3, "high": 0.69})
+    lifted = pd.DataFrame({"limit": "s_max", "cell": [0], "mean": 0.47, "low": 0.28, "high": 0.82})
+    [said] = wording.deciding_limits(sloped.model.specification, fitted, lifted)
+    assert "anywhere from 0.28 to 0.82" in said
+
+
 def test_a_fit_from_before_the_limit_is_described_without_it():
     fit = bj.load(Path(__file__).parents[2] / "saved_fits" / "format1-rulexj-bayes.nc")
     assert "soft limit" not in fit.methods()
