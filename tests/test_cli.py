@@ -225,7 +225,7 @@ def test_examples_are_valid_studies_and_are_not_overwritten(run, name, people):
     assert Path("demo/study.toml").read_text() == "edited"
 
 
-@pytest.mark.parametrize("name", ["rulexj-plan", "idbm-plan"])
+@pytest.mark.parametrize("name", ["rulexj-plan", "idbm-plan", "dbm-plan"])
 def test_example_plans_are_valid(run, monkeypatch, name):
     monkeypatch.setattr(
         Plan, "replicate", lambda plan, which: asdict(which) | {"failure": "skipped"}

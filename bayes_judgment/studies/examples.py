@@ -58,4 +58,5 @@ _EXAMPLES = {
     "dbm": _categorizations,
     "rulexj-plan": None,
     "idbm-plan": None,
+    "dbm-plan": None,
 }
