@@ -128,7 +128,10 @@ def plan(
 @app.command()
 def example(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="rulexj, idbm, dbm, rulexj-plan or idbm-plan.")
+        str,
+        typer.Argument(
+            metavar="NAME", help="rulexj, idbm or dbm; or rulexj-plan, idbm-plan or dbm-plan."
+        ),
     ],
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", callback=_expanded, help="Where to write it.")

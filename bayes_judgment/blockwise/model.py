@@ -150,7 +150,8 @@ class DBM(CategorizationModel):
             z_limit: Clip z scores at this size, as some labs' scripts do (3 or 7). It caps what
                 one stray response can cost a bound. By default nothing is clipped.
             rescale: Stretch each dimension of each block to 0-100. This matters to the
-                conjunction, whose two criteria share one noise.
+                conjunction and the two-step rule, whose criteria share one noise, and to the
+                distances of the exemplar and prototype strategies.
             cores: Threads to use; by default one for each core.
             progressbar: Whether to show progress.
         """

@@ -43,9 +43,9 @@ def default_group():
     from bayes_judgment.switching.bayes.structure import Structure
 
     study = bj.datasets.get("edmunds2019").model().study_for("bayes")
-    options = SamplerOptions(2, draws=600, tune=200, cores=1, progressbar=False, low_rank=True)
+    options = SamplerOptions(2, draws=600, tune=100, cores=1, progressbar=False, low_rank=True)
     group = GroupEvidence(Structure(study), options)
-    group.settle(lambda model: pilot(model, options), FEWEST_BINS)
+    group.settle(lambda *given: pilot(*given, options), FEWEST_BINS)
     return group
 
 

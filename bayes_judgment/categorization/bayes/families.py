@@ -117,7 +117,11 @@ class StrategyFamily(ABC):
             some = rows[low : low + _ROWS_AT_ONCE].astype(float)
             given, lapse = chance_of(self.strategy, some[:, :-1], stimuli, responses), some[:, -1]
             columns = slice(start + low, start + low + len(some))
-            out[: len(responses), columns] = lapse / self.response_count + (1 - lapse) * given.T
+            out[: len(responses), columns] = self.with_lapses(given.T, lapse)
+
+    def with_lapses(self, chance: np.ndarray, lapse: np.ndarray) -> np.ndarray:
+        """In a lapse, every response is equally likely."""
+        return lapse / self.response_count + (1 - lapse) * chance
 
     def probability(self, rows: np.ndarray, stimuli: np.ndarray, code: int = A) -> np.ndarray:
         """The chance of the response with this code, lapses included, as (trial, row)."""

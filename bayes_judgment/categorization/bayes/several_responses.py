@@ -53,7 +53,7 @@ class PreferenceFamily(GuessFamily):
         out: np.ndarray,
         start: int,
     ) -> None:
-        chances = rows[:, -1] / self.response_count + (1 - rows[:, -1]) * rows[:, :-1].T
+        chances = self.with_lapses(rows[:, :-1].T, rows[:, -1])
         out[: len(responses), start : start + len(rows)] = chances[responses]
 
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ import pymc as pm
 from scipy import linalg, optimize, stats
 from scipy.special import expit, logsumexp
 
+from bayes_judgment.inference.bayes.bell import Bell
 from bayes_judgment.inference.bayes.graphs import Batch, double_precision, has_random_parents
 from bayes_judgment.inference.bayes.sampling import Run
 from bayes_judgment.inference.bayes.space import Space
@@ -53,26 +54,39 @@ def _log_prior_at_zero(space: Space, name: str, null: np.ndarray) -> float:
     return float(at_zero.ravel()[is_tested].sum()) if is_elementwise else math.nan
 
 
-class _Slide:
+class _Slide(NamedTuple):
     """The regression of the position on the tested effects, and a normal fit to those."""
 
-    def __init__(self, positions: np.ndarray, null: np.ndarray, is_pinned: np.ndarray) -> None:
+    null: np.ndarray
+    slopes: np.ndarray
+    normal: Any
+
+    @classmethod
+    def along(cls, bell: Bell, null: np.ndarray) -> _Slide:
+        shared = bell.covariance_with(null)
+        own = shared @ null.T
+        return cls(
+            null, np.linalg.solve(own, shared), stats.multivariate_normal(null @ bell.mean, own)
+        )
+
+    @classmethod
+    def fitted(cls, positions: np.ndarray, null: np.ndarray, is_pinned: np.ndarray) -> _Slide:
         effects, centred = positions @ null.T, positions - positions.mean(axis=0)
-        self.null = null
-        self.normal = stats.multivariate_normal(effects.mean(axis=0), np.cov(effects.T))
-        effects -= self.normal.mean
-        correlation = self.normal.cov_object.whiten(effects).T @ centred / len(positions)
+        normal = stats.multivariate_normal(effects.mean(axis=0), np.cov(effects.T))
+        effects -= normal.mean
+        correlation = normal.cov_object.whiten(effects).T @ centred / len(positions)
         explained = ((correlation / centred.std(axis=0)) ** 2).sum(axis=0) * len(positions)
         # Slopes that are only sampling noise would add up, over many people, to a noisy estimate.
         is_real = (explained > stats.chi2.isf(0.01, len(null))) & ~is_pinned | null.any(axis=0)
-        self.slopes = np.linalg.lstsq(effects, centred)[0] * is_real
+        return cls(null, np.linalg.lstsq(effects, centred)[0] * is_real, normal)
+
+    def onto_null(self, positions: np.ndarray) -> np.ndarray:
+        return positions - positions @ self.null.T @ self.slopes
 
     def log_ratio(self, run: Run, positions: np.ndarray, logp: np.ndarray) -> np.ndarray:
         """The null model's density times the normal's, over the full model's."""
         effects = positions @ self.null.T
-        return (
-            run.log_density(positions - effects @ self.slopes) + self.normal.logpdf(effects) - logp
-        )
+        return run.log_density(self.onto_null(positions)) + self.normal.logpdf(effects) - logp
 
 
 def _relative_error(values: np.ndarray) -> float:
@@ -83,7 +97,8 @@ def _relative_error(values: np.ndarray) -> float:
 
 def _bridge(run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray) -> tuple[float, float]:
     """Each draw of the null model is lifted along every slide."""
-    on_null, rng, ratios = run.null_positions(slides[0].null), run.options.generator("bridge"), []
+    on_null = run.null_positions(slides[0].null, slides[0].onto_null(run.halves[0]))
+    rng, ratios = run.options.generator("bridge"), []
     for slide in slides:
         effects = slide.normal.rvs(len(on_null), rng).reshape(len(on_null), -1)
         lifted = on_null + effects @ slide.slopes
@@ -109,10 +124,13 @@ def _log_posterior_at_zero(
 
     Below `least`, a rough value will do.
     """
-    halves = [np.concatenate(half) for half in np.array_split(run.draws.positions, 2, axis=1)]
+    halves = run.halves
     logps = [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
     # Each half uses the other's regression, since fitting it to the same draws would be biased.
-    slides = [_Slide(half, null, run.is_pinned) for half in reversed(halves)]
+    slides = [
+        _Slide.along(bell, null) if bell else _Slide.fitted(half, null, run.is_pinned)
+        for half, bell in zip(halves, run.bells, strict=True)
+    ][::-1]
     for wanted, good in ((_FEW_DRAWS, good_from_few), (_MANY_DRAWS, _GOOD_ENOUGH)):
         step = max(1, 2 * len(halves[0]) // wanted)
         terms = np.concatenate(

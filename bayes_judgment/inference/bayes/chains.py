@@ -65,9 +65,8 @@ class NutpieChains:
         (own,) = self._rng.spawn(1)
         start = partial(self.warp.start, self._density.space, self.options.narrow, own)
         density = self._density.for_one_thread(self.warp)
-        return NutsChain(
-            density, start, int(own.integers(2**31)), self.options.low_rank, **self._settings
-        )
+        low_rank = self.options.low_rank and not self.warp.shear.size
+        return NutsChain(density, start, int(own.integers(2**31)), low_rank, **self._settings)
 
     def _run_to(self, goal: int, show: Callable[[], None]) -> None:
         waiting = list(self.chains)

@@ -21,13 +21,13 @@ from pytensor.graph.traversal import toposort
 from bayes_judgment.inference.bayes.graphs import double_precision
 from bayes_judgment.inference.bayes.kernel_op import KernelOp
 from bayes_judgment.inference.bayes.space import Space
-from bayes_judgment.inference.bayes.warp import Warp, carry_back, write_position
+from bayes_judgment.inference.bayes.warp import Warp, apply_shear, carry_back, write_position
 from bayes_judgment.runtime import compiling
 from bayes_judgment.runtime.fingerprints import fingerprint
 
 _SIGNATURE = types.int64(types.uint64, *[compiling.DOUBLES] * 3, types.voidptr)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
-_FIRST_INPUT = 1 + len(Warp._fields)
+_FIRST_INPUT = 3 + len(Warp._fields)
 _ROWS_AT_ONCE = 500  # Ctrl-C waits for these
 _CALLBACKS: LRUCache[str, Any] = LRUCache(32)
 
@@ -79,10 +79,16 @@ def _view(data: Any) -> Any:
 def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) -> int:
     logp[0] = np.nan  # in case of an exception, which Numba reports as the status 0
     arrays = _view(data)
-    position, axes, scale, _, held, slack = arrays[:_FIRST_INPUT]
-    write_position(coordinates, axes, scale, held, position)
+    position, sheared, back, axes, scale, _, held, slack, shear = arrays[:_FIRST_INPUT]
+    for i in range(size):
+        sheared[i] = coordinates[i]
+    apply_shear(shear[0], shear[1], sheared)
+    write_position(sheared, axes, scale, held, position)
     value, gradient = _log_density(*arrays[_FIRST_INPUT:])
-    logp[0] = value[()] + carry_back(coordinates, gradient, axes, held, slack[()], slopes)
+    logp[0] = value[()] + carry_back(sheared, gradient, axes, held, slack[()], back)
+    apply_shear(shear[1], shear[0], back)
+    for i in range(size):
+        slopes[i] = back[i]
     return 0 if np.isfinite(logp[0]) else _NOT_FINITE
 
 
@@ -125,10 +131,10 @@ class Density:
         self._compiled = _compile(self.space, logp, self._data, kinds)
 
     def _arrays(self, warp: Warp) -> list[np.ndarray]:
-        """Room for a position, the warp, the position's variables as views, and the data."""
-        position = np.zeros(self.space.size)
+        """A position, room to work in, the warp, the position's variables as views, the data."""
+        position, *room = np.zeros((3, self.space.size))
         data = [x.get_value(borrow=True) for x in self._data]
-        arrays = [position, *warp, *self.space.split(position).values(), *data]
+        arrays = [position, *room, *warp, *self.space.split(position).values(), *data]
         return [np.require(each, requirements=["C", "W"]) for each in arrays]
 
     def for_one_thread(self, warp: Warp) -> Callback:
@@ -171,6 +177,14 @@ class Callback:
             some = slice(start, start + _ROWS_AT_ONCE)
             _each_row(self.call, rows[some], self.gradient, logp[some], self.data)
         return logp
+
+    def slopes(self, coordinates: np.ndarray) -> np.ndarray:
+        """The gradient at each row, or NaN where the density is zero."""
+        slopes = np.full(coordinates.shape, np.nan)
+        for row, point in zip(slopes, coordinates, strict=True):
+            if np.isfinite(self(point)):
+                row[:] = self.gradient
+        return slopes
 
     def __call__(self, coordinates: np.ndarray) -> float:
         """The log density. Its gradient is left in `gradient`."""

@@ -36,7 +36,7 @@ class SamplerOptions:
     predictive: bool = True
     passed_on: dict[str, Any] = field(default_factory=dict)  # further arguments of `pm.sample`
     narrow: tuple[str, ...] = ()  # set by a model: variables whose chains start close together
-    low_rank: bool = False  # set by a model whose variables are strongly correlated
+    low_rank: bool = False  # set by a model whose posterior is a bell with strong correlations
     jumps: str = ""  # set by a model with several modes: the dimension of its people
 
     @classmethod

@@ -13,6 +13,7 @@ import pymc as pm
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
+from bayes_judgment.inference.bayes.bell import Bell
 from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
 from bayes_judgment.inference.bayes.density import Density
@@ -25,6 +26,7 @@ from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.runtime.threads import in_threads
 
 _SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
+_WHITENED_TUNE = 50
 
 #: From draws of the free variables, shaped (chain, draw, ...), to what must converge.
 type Reporter = Callable[[Values, np.random.Generator], xr.Dataset]
@@ -49,18 +51,39 @@ class Run:
         positions = np.concatenate(self.draws.positions)
         return has_narrow_modes(self.density, positions, self.options.jumps)
 
+    @cached_property
+    def halves(self) -> list[np.ndarray]:
+        """The positions in the first half of all chains, and in the second."""
+        return [np.concatenate(half) for half in np.array_split(self.draws.positions, 2, axis=1)]
+
+    @cached_property
+    def bells(self) -> list[Bell | None]:
+        """For each of the `halves`, if the model says that its posterior is near one."""
+
+        def fitted(half: np.ndarray) -> Bell | None:
+            density = self.density.for_one_thread(Warp.none())
+            return Bell.fitted(density, half) if self.options.low_rank else None
+
+        return in_threads(fitted, self.halves, "", self.options.cores, progressbar=False)
+
     def log_density(self, positions: np.ndarray) -> np.ndarray:
         """Of each row, on the run's cores."""
         parts = np.array_split(positions, self.options.cores)
         return np.concatenate(in_threads(self.density, parts, "", len(parts), progressbar=False))
 
     @threadpool_limits.wrap(1)
-    def null_positions(self, null: np.ndarray) -> np.ndarray:
-        """Draws from the model in which `null @ position` is zero, for orthonormal rows."""
+    def null_positions(self, null: np.ndarray, near: np.ndarray) -> np.ndarray:
+        """Draws from the model in which `null @ position` is zero, for orthonormal rows.
+
+        `near` holds positions that are roughly such draws.
+        """
         positions = np.concatenate(self.draws.positions)
         warp = Warp.fitted(self.density.space, pooled(self.values))
         warp = warp._replace(held=null, slack=float((positions @ null.T).std(axis=0).mean()))
         rng = self.options.generator("null")
+        if self.options.low_rank:
+            free = warp.slack * rng.standard_normal((len(near), len(null))) @ null
+            warp = _whitened(self.density, warp, warp.coordinates(near, free))
         task = _NULL_DRAWS, "Bayes factors", pooled(self.values)
         return _short_chains(self.density, warp, self.options, rng, *task)
 
@@ -104,22 +127,44 @@ def _short_chains(
     **settings: Any,
 ) -> np.ndarray:
     """The positions of two chains, joined."""
-    short = replace(options, tune=_SHORT_TUNE, draws=draws, max_draws=None, chains=2, passed_on={})
+    tune = _WHITENED_TUNE if warp.shear.size else _SHORT_TUNE
+    short = replace(options, tune=tune, draws=draws, max_draws=None, chains=2, passed_on={})
     with closing(_sampler(short, rough)(density, warp, short, rng, **settings)) as chains:
         return np.concatenate(chains.draws(draws, description).positions)
 
 
-def _pilot(density: Density, options: SamplerOptions) -> Values:
+def _whitened(density: Density, warp: Warp, points: np.ndarray) -> Warp:
+    """With the correlations among these `points`, which are in its coordinates, taken out."""
+    bell = Bell.fitted(density.for_one_thread(warp), points)
+    return warp._replace(shear=bell.shear) if bell else warp
+
+
+def _tuned_warp(density: Density, options: SamplerOptions, rough: Values) -> Warp:
+    """Choose the chains' coordinates. The model's own transforms are tuned too."""
+    tune_centring(density.model, rough)
+    if options.jumps:
+        centre_narrow_modes(density, rough)
+    warp = Warp.fitted(density.space, rough)
+    if not options.low_rank:
+        return warp
+    return _whitened(density, warp, warp.coordinates(density.space.positions(rough)))
+
+
+def _pilot(density: Density, options: SamplerOptions, earlier: Values | None = None) -> Values:
+    warp = _tuned_warp(density, options, earlier) if earlier else Warp.none()
     rng = options.generator("pilot")
     return density.space.values(
-        _short_chains(density, Warp.none(), options, rng, _PILOT_DRAWS, "Preparing", maxdepth=6)
+        _short_chains(density, warp, options, rng, _PILOT_DRAWS, "Preparing", maxdepth=6)
     )
 
 
 @threadpool_limits.wrap(1)
-def pilot(model: pm.Model, options: SamplerOptions) -> Values:
-    """Rough draws of the free variables, shaped (draw, ...), to choose coordinates with."""
-    return _pilot(Density(model), options)
+def pilot(model: pm.Model, earlier: Values | None, options: SamplerOptions) -> Values:
+    """Rough draws of the free variables, shaped (draw, ...), to choose coordinates with.
+
+    `earlier` draws of a similar posterior make this quicker.
+    """
+    return _pilot(Density(model), options, earlier)
 
 
 def _lengths(least: int, most: int, continues: bool) -> list[int]:
@@ -137,7 +182,7 @@ def sample(
     model: pm.Model,
     report: Reporter,
     options: SamplerOptions,
-    rough: Mapping[str, np.ndarray] | None = None,
+    rough: Values | None = None,
     unchecked: Collection[str] = (),
     is_enough: Callable[[Run], bool] = lambda _: True,
 ) -> Run:
@@ -154,10 +199,7 @@ def sample(
     space, rough = density.space, rough or _pilot(density, options)
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
-        tune_centring(model, rough)
-        if options.jumps:
-            centre_narrow_modes(density, rough)
-        warp, rng = Warp.fitted(space, rough), options.generator(f"chains {attempt}")
+        warp, rng = _tuned_warp(density, options, rough), options.generator(f"chains {attempt}")
         reporting, done = options.generator("report"), 0
         sampler = _sampler(options, rough)
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:

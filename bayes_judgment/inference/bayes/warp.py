@@ -25,6 +25,9 @@ class Warp(NamedTuple):
 
     With `held` rows, which are orthonormal, the chains sample the null model in which
     `held @ position` is zero. Along those rows they see an unrelated normal of SD `slack`.
+
+    A `shear` comes before all that. It has two rows for each direction that it stretches: one
+    measures a point, and the other is added to the point so many times. None affects another.
     """
 
     axes: np.ndarray
@@ -32,6 +35,7 @@ class Warp(NamedTuple):
     typical: np.ndarray
     held: np.ndarray = np.zeros((0, 0))
     slack: float = 1.0
+    shear: np.ndarray = np.zeros((2, 0, 0))
 
     @classmethod
     def none(cls) -> Warp:
@@ -58,16 +62,23 @@ class Warp(NamedTuple):
                 centre[space.slices[variable.name]] = space.centre[space.slices[variable.name]]
         for name in narrow:
             jitter[space.slices[name]] *= _NARROW_JITTER
-        return self.coordinates(centre) + jitter
+        return self.coordinates(centre, jitter)
 
-    def coordinates(self, positions: np.ndarray) -> np.ndarray:
-        """The inverse of `positions`, where no rows are `held`."""
+    def coordinates(self, positions: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
+        """The inverse of `positions`, where no rows are `held`. `shift` is not sheared."""
         coordinates, ratio = positions.copy(), np.exp(positions[..., self.axes]) / self.scale
         coordinates[..., self.axes] = ratio + np.log(-np.expm1(-ratio))
+        coordinates += shift
+        measures, steps = self.shear
+        if len(measures):
+            coordinates -= coordinates @ measures.T / (1 + np.vecdot(measures, steps)) @ steps
         return coordinates
 
     def positions(self, coordinates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """PyMC's positions, and the log Jacobian that the chains' density includes."""
+        measures, steps = self.shear
+        if len(measures):
+            coordinates = coordinates + coordinates @ measures.T @ steps
         positions, warped = coordinates.copy(), coordinates[..., self.axes]
         log_softplus = np.log(np.logaddexp(0, warped))
         positions[..., self.axes] = np.log(self.scale) + log_softplus
@@ -76,7 +87,9 @@ class Warp(NamedTuple):
         return positions, (log_expit(warped) - log_softplus).sum(axis=-1)
 
 
-_compiled = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_compiled = njit(
+    error_model="numpy", fastmath={"reassoc"}, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
 
 @_compiled
@@ -94,10 +107,19 @@ def _along(row: np.ndarray, vector: Any) -> float:
 
 
 @_compiled
+def apply_shear(measures: np.ndarray, steps: np.ndarray, vector: np.ndarray) -> None:
+    """In place. With the rows exchanged, it carries a gradient back."""
+    for row in range(len(measures)):
+        distance, step = _along(measures[row], vector), steps[row]
+        for i in range(len(step)):
+            vector[i] += distance * step[i]
+
+
+@_compiled
 def write_position(
     coordinates: Any, axes: np.ndarray, scale: np.ndarray, held: np.ndarray, position: np.ndarray
 ) -> None:
-    """`Warp.positions`, for one point."""
+    """`Warp.positions`, for one point that is already sheared."""
     size = len(position)
     for i in range(size):
         position[i] = coordinates[i]

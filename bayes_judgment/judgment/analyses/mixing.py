@@ -79,7 +79,7 @@ def mixing_check(
         # A fit within the recording step of the simulated ones is no better than theirs.
         allowance = len(observed) * max(study.step**2 / 12, (1e-4 * solver.reach) ** 2)
         return {
-            "rule_share": switcher.share,
+            "trials_by_rule": switcher.share,
             "rss": rss[0],
             "mixed_rss": middle,
             "mixed_rss_low": low,

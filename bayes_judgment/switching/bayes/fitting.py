@@ -39,7 +39,7 @@ from bayes_judgment.switching.bayes.newcomer import Newcomer
 from bayes_judgment.switching.bayes.structure import Structure
 
 _FIRST_DRAWS = 600
-_WARM_UP = 200
+_WARM_UP = 100
 _ATTEMPTS = 3
 # There are many Bayes factors, and each draw of them is costly.
 _BAYES_FACTOR_ERROR = 0.05
@@ -107,7 +107,7 @@ def unfitted_model(study: CategorizationStudy) -> pm.Model:
     @threadpool_limits.wrap(1)
     def binned() -> BinnedStudy:
         group = GroupEvidence(structure, SamplerOptions(random_seed=0, progressbar=False))
-        group.settle(_mode, min(_UNMEASURED_BINS, group.most_bins))
+        group.settle(lambda model, _: _mode(model), min(_UNMEASURED_BINS, group.most_bins))
         return group.binned
 
     return generative_model(structure, binned)

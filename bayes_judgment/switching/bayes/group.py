@@ -33,6 +33,7 @@ _TILTED_DRAWS = 600
 # In nats a person.
 _NEAR, _ARRIVED = 1.0, 0.05
 _MOST_STEPS = 6
+_SAME_NODES = 1.0  # in SDs: nodes must serve every draw, so they serve a mean this near
 _GROWTH = 1.4
 _MOST_BINS = 256
 _MOST_SPANS = 50_000_000
@@ -42,6 +43,7 @@ class GroupEvidence:
     """`binned` is the likelihood that the sampler sees, with `bins` bins a session."""
 
     rough: Values | None = None  # the draws that the bins were placed for
+    _refined_for: Values | None = None  # the mean of those that the nodes were
 
     def __init__(
         self,
@@ -63,7 +65,8 @@ class GroupEvidence:
 
         def begin(index: int) -> tuple[Person, BinnedPerson]:
             person = kind(structure.evidence(index, generators[index], density), periods[index])
-            return person, person.binned(typical.at((0, index)), self.bins, is_rough=True)
+            person.refine(typical.at((0, index)), is_rough=True)
+            return person, person.binned(typical.at((0, index)), self.bins)
 
         self.people, binned = zip(*self.for_each(begin, "Evidence"), strict=True)
         self._adopt(binned)
@@ -80,16 +83,17 @@ class GroupEvidence:
             model.set_initval(model[name], mean[0])
         return model
 
-    def settle(self, locate: Callable[[pm.Model], Values], fewest_bins: int) -> None:
+    def settle(self, locate: Callable[[pm.Model, Values | None], Values], fewest_bins: int) -> None:
         """Move the bins to the posterior, of which `locate` gives one or more rough draws.
 
-        The nodes are refined once it is near, and the steps end once the bins held where they led.
+        It is told those of the step before. The nodes are refined once it is near, and the steps
+        end once the bins held where they led.
         """
         if not self.allowed.any():
             return
         is_rough = True
         for _ in range(_MOST_STEPS):
-            rough = locate(self.sampled_model())
+            rough = locate(self.sampled_model(), self.rough)
             gap = self._gap(rough)
             if gap < _ARRIVED and not is_rough:
                 break
@@ -156,9 +160,14 @@ class GroupEvidence:
         bins = max(bins, self._boundaries + FEWEST_BINS)
         self.rough, self.bins = rough, max(min(bins, self.study.longest - 1), 1)
         centre = self.rates.of_everyone(_mean(rough))
+        has_nodes = self._refined_for and _distance(self._refined_for, rough) < _SAME_NODES
+        if not (has_nodes or is_rough):
+            self._refined_for = _mean(rough)
 
         def rebin(index: int) -> BinnedPerson:
-            return self.people[index].binned(centre.at((0, index)), self.bins, is_rough)
+            if not has_nodes:
+                self.people[index].refine(centre.at((0, index)), is_rough)
+            return self.people[index].binned(centre.at((0, index)), self.bins)
 
         self._adopt(self.for_each(rebin, "Switch points"))
 
@@ -220,6 +229,12 @@ class GroupEvidence:
         group = np.hstack([each.reshape(len(each), -1) for each in shared])
         group = group[:, np.ptp(group, axis=0) > 0]
         return tilts @ ((group - group.mean(axis=0)) / group.std(axis=0)) / len(group)
+
+
+def _distance(point: Values, draws: Values) -> float:
+    """The most that any parameter lies from the draws' mean, in their SDs."""
+    gaps = [abs(point[name] - x.mean(axis=0)) / (x.std(axis=0) + 1e-9) for name, x in draws.items()]
+    return max(each.max() for each in gaps)
 
 
 def _mean(draws: Values) -> Values:

@@ -64,16 +64,18 @@ class BinnedStudy(NamedTuple):
         both = np.array([reference, np.exp(-reference)])
         return cls(*chain, both, correction, np.ones(1, np.int8))
 
+    def _each_draw(self, rates: Rates) -> Iterator[tuple[np.ndarray, ...]]:
+        people_last = (np.ascontiguousarray(np.moveaxis(each, 1, -1)) for each in rates)
+        return (sum_over_switches(*draw, *self) for draw in zip(*people_last, strict=True))
+
     def evaluate(self, rates: Rates) -> Iterator[tuple[np.ndarray, ...]]:
         """`sum_over_switches` for each draw of everyone's rates, with people first throughout."""
-        people_last = (np.ascontiguousarray(np.moveaxis(each, 1, -1)) for each in rates)
-        for draw in zip(*people_last, strict=True):
-            yield tuple(np.moveaxis(each, -1, 0) for each in sum_over_switches(*draw, *self))
+        return (tuple(np.moveaxis(x, -1, 0) for x in draw) for draw in self._each_draw(rates))
 
     def values(self, rates: Rates) -> np.ndarray:
         """(draw, person) log-likelihoods, in NumPy."""
         quick = self._replace(has_gradient=0 * self.has_gradient)
-        return np.array([value for value, *_ in quick.evaluate(rates)])
+        return np.array([value for value, *_ in quick._each_draw(rates)])
 
     def log_likelihood(self, *rates: Any) -> Any:
         """(person,) as a PyTensor variable, from each person's `Rates`."""
@@ -187,15 +189,18 @@ def _tilt(
     length = lengths.reshape(len(lengths), bins + 2, lanes)
 
     survival, own_slope = np.empty(length.shape), np.empty(lanes)
-    weights = np.empty(switches.shape)
+    weights, own_ratio = np.empty(switches.shape), np.empty(switches.shape[1:])
     for b in range(bins + 2):
-        for j in range(count):
-            for p in range(people):
-                own_slope[j * people + p] = slope[period[b, p] * count + j, p]
-            for k in range(count if 0 < b < end else 0):
+        for p in range(people):  # this loop cannot vectorise, so it works only as a period begins
+            for j in range(count if b == 0 or period[b, p] != period[b - 1, p] else 0):
+                own = period[b, p] * count + j
+                own_slope[j * people + p] = slope[own, p]
+                for k in range(count):
+                    own_ratio[j, k, p] = ratio[own * count + k, p]
+        for j in range(count if 0 < b < end else 0):
+            for k in range(count):
                 for p in range(people):
-                    index = (period[b, p] * count + j) * count + k
-                    weights[b - 1, j, k, p] = switches[b - 1, j, k, p] * ratio[index, p]
+                    weights[b - 1, j, k, p] = switches[b - 1, j, k, p] * own_ratio[j, k, p]
         for part in range(len(length)):
             for i in range(lanes):
                 survival[part, b, i] = _exp(own_slope[i] * length[part, b, i])
@@ -256,14 +261,14 @@ def _tilt(
         return values, counts
     backward, switched = np.zeros((bins + 2, lanes)), np.zeros((count, count, people))
     after_flat, by_drift = after.reshape(lanes), np.zeros_like(drift)
-    passing_through, chances = np.zeros(lanes), np.empty(lanes)
+    passing_through, chances = np.zeros(lanes), np.zeros(lanes)
     brief, by_span = np.empty(lanes), np.empty(lanes, np.float32)
     for b in range(end, -1, -1):
         row, onward = b * (b + 1) // 2, backward[b]
         for i in range(lanes):
             brief[i] = 0.0
             passing_through[i] -= begun[b, i] * onward[i]
-            chances[i] = begun[b, i] * onward[i] * length[HEAD, b, i]
+            chances[i] += begun[b, i] * onward[i] * length[HEAD, b, i]
             chances[i] += passing_through[i] * length[WIDTH, b, i]
         if b == 0:
             break
@@ -284,10 +289,11 @@ def _tilt(
             chances[i] += brief[i] * length[BRIEF, b, i]
             passing_through[i] += ended_flat[b, 0, i] * after_flat[i]
             chances[i] += ended_flat[b, 0, i] * after_flat[i] * length[TAIL, b, i]
-        for j in range(count):
-            for p in range(people):
+        for p in range(people):
+            for j in range(count if b == 1 or period[b, p] != period[b - 1, p] else 0):
                 own = period[b, p] * count + j
                 counts[stays + own, p] += chances[j * people + p]
+                chances[j * people + p] = 0.0
                 for k in range(count):
                     counts[own * count + k, p] += switched[j, k, p]
                     switched[j, k, p] = 0.0

@@ -66,15 +66,20 @@ class Person:
     def __init__(self, evidence: Evidence, period: np.ndarray) -> None:
         self.evidence, self.period, self.trials = evidence, period, len(period)
 
-    def binned(self, rates: Rates, bins: int, is_rough: bool = False) -> BinnedPerson:
-        """Refine the nodes for these reference rates, and condense the sum over switch points."""
+    def refine(self, rates: Rates, is_rough: bool = False) -> None:
+        """Place the nodes for rates near these."""
         evidence = self.evidence
         whole, use, self.error = integrate(evidence, self.period, rates, is_rough)
         kept, self._weight = thinned(whole, use, evidence.density, evidence.rng)
         self._course, self._offsets = whole.course[kept], np.searchsorted(kept, whole.nodes.offsets)
         self._reach = whole.reach[:, kept]
         self._places = kept - np.repeat(whole.nodes.offsets[:-1], np.diff(self._offsets))
-        return _binned(self.trellis().under(rates), bins)
+
+    def binned(self, rates: Rates, bins: int) -> BinnedPerson:
+        """The sum over switch points, condensed about these reference rates."""
+        chain = self.trellis().under(rates)
+        forward = forward_pass(chain)
+        return bin_person(chain, forward, backward_pass(chain, forward), bins)
 
     def log_likelihood(self, rates: Rates) -> float:
         return forward_pass(self.trellis().under(rates)).log_likelihood
@@ -120,8 +125,11 @@ class SteadyPerson(Person):
         self._trellis = Trellis(session, evidence.course, period[:1], np.ones_like(emission)[None])
         self._places = np.concatenate([np.arange(len(rows)) for rows in evidence.rows])
 
-    def binned(self, rates: Rates, bins: int, is_rough: bool = False) -> BinnedPerson:
-        person = _binned(self._trellis.under(rates), 1)
+    def refine(self, rates: Rates, is_rough: bool = False) -> None:
+        """Its nodes serve any rates."""
+
+    def binned(self, rates: Rates, bins: int) -> BinnedPerson:
+        person = super().binned(rates, 1)
         return person._replace(log_likelihood=person.log_likelihood + self._offset)
 
     def pool(self, draws: Rates, each: int) -> Pool:
@@ -130,11 +138,6 @@ class SteadyPerson(Person):
 
     def trellis(self) -> Trellis:
         return self._trellis
-
-
-def _binned(chain: Chain, bins: int) -> BinnedPerson:
-    forward = forward_pass(chain)
-    return bin_person(chain, forward, backward_pass(chain, forward), bins)
 
 
 def _expected(chain: Chain, forward: ForwardMessages) -> np.ndarray:

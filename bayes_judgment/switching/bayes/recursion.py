@@ -99,7 +99,8 @@ def expected_statistics(
     """The posterior mean of a history's statistics, and so the gradient for `Rates.natural`."""
     rates, switching = chain.rates, switch_probabilities(chain, forward, backward)
     first = rates.first * backward.from_start[0]
-    in_use = np.vstack([first, switching.sum(axis=1) - switching.sum(axis=2)]).cumsum(axis=0)
+    gained = np.einsum("tjk->tk", switching) - np.einsum("tjk->tj", switching)  # `sum` is slower
+    in_use = np.vstack([first, gained]).cumsum(axis=0)
     by_period = np.eye(len(rates.hazard))[:, chain.trellis.period[1:]]
     courses = np.bincount(
         chain.trellis.course - NO_COURSE, backward.node_use, len(rates.course) + 1

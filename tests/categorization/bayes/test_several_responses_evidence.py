@@ -58,6 +58,7 @@ def test_the_likelihood_equals_enumeration_of_every_sequence_and_switch_trial(co
     hazard = rng.uniform(0, 0.2, (6, 4, 4)) * structure.allowed
     rates = Rates(rng.dirichlet(np.ones(4)), hazard, rng.dirichlet(np.ones(6)))
     person = Person(evidence, period)
+    person.refine(rates)
     binned = person.binned(rates, trials - 1)
 
     chances = [[plain_chances(study, evidence, k, t) for t in range(trials)] for k in range(4)]

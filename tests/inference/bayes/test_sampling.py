@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +28,10 @@ PRIOR_MEAN, PRIOR_VARIANCE = np.array([0, 0.1, 0.1]), np.diag([1, 0.49, 0.49])
 NOISES = np.linspace(*NOISE_RANGE, 150)
 
 
-def run(gap=0.8, report=normal_means.report, prior=None, **options):
+def run(gap=0.8, report=normal_means.report, prior=None, low_rank=False, **options):
     model = normal_means.model(normal_means.outcome(gap), prior)
-    return sample(model, report, SamplerOptions.of(**{"random_seed": 1} | options))
+    options = SamplerOptions.of(**{"random_seed": 1} | options)
+    return sample(model, report, replace(options, low_rank=low_rank))
 
 
 def evidence_by_noise(values, null=None):
@@ -47,16 +49,18 @@ def exact_noise(gap=0.8):
     return np.average(NOISES, weights=evidence_by_noise(normal_means.outcome(gap)))
 
 
-def test_draws_match_the_exact_posterior():
-    result = run()
+@pytest.mark.parametrize("low_rank", [False, True])
+def test_draws_match_the_exact_posterior(low_rank):
+    result = run(low_rank=low_rank)
     assert result.diagnostics["converged"]
     assert result.values["noise"].mean() == pytest.approx(exact_noise(), abs=0.008)
 
 
 @pytest.mark.parametrize("gap", [0.0, 1.0, 1.5])
-def test_bayes_factors_match_exact_marginal_likelihoods(gap):
+@pytest.mark.parametrize("low_rank", [False, True])
+def test_bayes_factors_match_exact_marginal_likelihoods(gap, low_rank):
     values = normal_means.outcome(gap)
-    table = design_evidence(run(gap), {"mean": (DESIGN, ["effect"])})
+    table = design_evidence(run(gap, low_rank=low_rank), {"mean": (DESIGN, ["effect"])})
     nulls = [
         np.eye(3)[1:],
         *(contrast.weights[None] @ DESIGN.grid for contrast in DESIGN.contrasts),

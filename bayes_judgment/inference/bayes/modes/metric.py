@@ -11,8 +11,8 @@ _MOST_AXES, _MOST_SLOPES = 8, 1000
 
 def slopes_at(density: Callback, points: np.ndarray) -> np.ndarray:
     """The density's gradient at some of the points."""
-    some = points[:: -(-len(points) // _MOST_SLOPES)]
-    return np.array([density.gradient.copy() for x in some if np.isfinite(density(x))])
+    slopes = density.slopes(points[:: -(-len(points) // _MOST_SLOPES)])
+    return slopes[np.isfinite(slopes).all(axis=1)]
 
 
 class MassMatrix(NamedTuple):
