@@ -95,7 +95,8 @@ class Batch:
     def __init__(self, inputs: Sequence[Any], outputs: Sequence[Any], width: int = 1) -> None:
         self._step = max(1, _VALUES_AT_ONCE // width)
         self._ranks = [output.ndim for output in outputs]
-        with double_precision():
+        # With a C++ compiler, PyTensor would spend seconds on the inner graph of a softmax.
+        with double_precision(), pytensor.config.change_flags(cxx=""):
             count = pt.lscalar()
             batched = {x: pt.tensor(dtype=x.dtype, shape=(None, *x.type.shape)) for x in inputs}
             unknown = [x for x in ancestors(outputs, inputs) if _is_random(x) and x not in batched]
