@@ -1,10 +1,9 @@
 """This checkout beside another, such as release 0.1.0's: whole processes, and their posteriors.
 
-python -m tests.benchmarks.against_release speed OTHER_CHECKOUT [PLAIN_SCRIPT] [STUDY ...]
+python -m tests.benchmarks.against_release speed OTHER_CHECKOUT [STUDY ...]
 python -m tests.benchmarks.against_release agreement OTHER_CHECKOUT
 
-Run `speed` on a quiet machine. The plain script is RulEx-J as a PyMC user would write it, and
-takes a file of trials and one of exemplars.
+Run `speed` on a quiet machine.
 """
 
 import json
@@ -17,7 +16,6 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -72,7 +70,7 @@ def seconds(checkout, *arguments):
     return round(elapsed, 1)
 
 
-def speed(other, plain=None, studies=()):
+def speed(other, studies=()):
     """Each study's first run has nothing compiled."""
     write_paper_design()
     for study in studies or SEEDS:
@@ -94,9 +92,6 @@ def speed(other, plain=None, studies=()):
             runs[1:].T.tolist(),
             flush=True,
         )
-        if study == "paper" and plain:
-            times = [seconds(other, plain, "trials.csv", "exemplars.csv") for _ in range(3)][1:]
-            print(f"The plain script: {times}, {median(times) / ours:.1f} times ours", flush=True)
 
 
 def keep_posteriors(path):

@@ -1,9 +1,5 @@
-"""DBM's time and likelihoods beside SciPy's differential evolution on each model and side.
+"""DBM's time and likelihoods beside SciPy's differential evolution, for `speed alternatives`."""
 
-Run as `python -m tests.benchmarks.dbm_speed [BLOCKS]`. Times are CPU seconds on one thread.
-"""
-
-import sys
 import time
 from itertools import product
 
@@ -47,7 +43,9 @@ def by_differential_evolution(x, y, said_a, z_limit):
     }
 
 
-def main(blocks=12):
+def comparisons(blocks=12):
+    """Each `z_limit`, our CPU seconds a block and theirs, and our excess over their optima."""
+
     def plan(index, rng):
         name = ["glc", "1dx", "conjunction", "guess"][index % 4]
         return [bj.Stage(name, parameters={} if name == "guess" else {"sigma": (2, 15)})]
@@ -66,12 +64,4 @@ def main(blocks=12):
             theirs = by_differential_evolution(x, y, session.responses == 1, z_limit)
             excess += [ours.nll[session.participant, name] - nll for name, nll in theirs.items()]
         their_time = (time.process_time() - start) / blocks
-        print(
-            f"z_limit {z_limit}: ours {our_time * 1e3:.1f} ms a block (checks and table included), "
-            f"differential evolution {their_time:.2f} s, ratio {their_time / our_time:.0f}. Our "
-            f"negative log-likelihood minus theirs: {min(excess):.2f} to {max(excess):.1g}."
-        )
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+        yield z_limit, our_time, their_time, excess

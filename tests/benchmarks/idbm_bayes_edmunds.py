@@ -95,15 +95,21 @@ def accuracy():
     binning(group)
 
 
+PSYTRACK_SETTINGS = {"sigInit": 1.0, "sigma": [0.04, 0.09, 0.09], "sigDay": None}
+PSYTRACK_WEIGHTS = {"bias": 1, "s": 2}
+
+
+def psytrack_data(session):
+    stimuli = session.stimuli[session.answered]
+    standard = (stimuli - stimuli.mean(axis=0)) / stimuli.std(axis=0)
+    return {"y": session.responses[session.answered] + 1, "inputs": {"s": standard}}
+
+
 def psytrack_log_probability(session):
     """The log evidence of a linear bound whose weights drift."""
     from psytrack.getMAP import getMAP
 
-    stimuli = session.stimuli[session.answered]
-    standard = (stimuli - stimuli.mean(axis=0)) / stimuli.std(axis=0)
-    data = {"y": session.responses[session.answered] + 1, "inputs": {"s": standard}}
-    shared = {"sigInit": 1.0, "sigma": [0.04, 0.09, 0.09], "sigDay": None}
-    return getMAP(data, shared, {"bias": 1, "s": 2})[2]
+    return getMAP(psytrack_data(session), PSYTRACK_SETTINGS, PSYTRACK_WEIGHTS)[2]
 
 
 def predict():

@@ -1,16 +1,13 @@
-"""Hierarchical RulEx-J beside the same model written plainly in JAGS: agreement, and speed.
+"""Hierarchical RulEx-J beside the same model written plainly in JAGS.
 
-python -m tests.benchmarks.rulexj_jags [agreement] [speed]
+python -m tests.benchmarks.rulexj_jags
 
-Needs Debian's jags, r-cran-rjags and r-cran-jsonlite. Neither side's compile time is counted.
+Needs Debian's jags, r-cran-rjags and r-cran-jsonlite.
 """
 
 import json
-import re
 import subprocess
-import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -19,16 +16,12 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from scipy.special import ndtr
 
-import bayes_judgment as bj
-from bayes_judgment.inference.bayes.diagnostics import rhat_and_ess
 from bayes_judgment.judgment.bayes.regressions import OwnRegressions
 from bayes_judgment.judgment.processes.exemplar import Exemplar
 from tests.benchmarks.rulexj_cases import study
 
 HERE = Path(__file__).parent
 SEED = 8000
-OUR_FITS = 3
-JAGS_ITERATIONS = 12_000  # in each of four chains
 NON_CENTRED = (
     "{ w[i, k] ~ dnorm(w_mean[cell[i], k], w_precision[k]) }",
     """{
@@ -83,22 +76,11 @@ def jags_data(spec):
     }
 
 
-def run_jags(spec, iterations, fixed_alpha=None, centred=True):
-    """Draws by name, shaped (chain, draw), and the CPU seconds that they took.
-
-    `fixed_alpha` cuts the weights' prior loose from people's α, which is cheaper for JAGS.
-    """
+def run_jags(spec, iterations, centred=True):
+    """Draws by name, shaped (chain, draw), and the CPU seconds that they took."""
     (order, data), text = jags_data(spec), (HERE / "rulexj.jags").read_text()
     if not centred:
         text = text.replace(*NON_CENTRED)
-    if fixed_alpha is not None:
-        text = re.sub("# BEGIN coupling.*# END coupling", "", text, flags=re.DOTALL)
-        slopes = np.outer(1 - fixed_alpha, data["pooled"])
-        data |= {
-            "cell_alpha": fixed_alpha,
-            "overall_alpha": fixed_alpha.mean(),
-            "memory_slope": slopes,
-        }
     inits = {"spread": [0.5] * 3, "w_spread": [0.2] * data["n_weights"]}
     with tempfile.TemporaryDirectory() as name:
         model, given, out = (Path(name, file) for file in ("model", "data.json", "draws.csv"))
@@ -159,30 +141,5 @@ def compare(spec, ours, theirs, order):
         )
 
 
-def speed():
-    models = {
-        "paper": study(7.0, SEED).model(rule_limit=None),
-        "Seitz": bj.datasets.get("seitz2025").model(rule_limit=None),
-    }
-    for name, model in models.items():
-        model.fit(random_seed=0, draws=10, tune=10, predictive=False, cores=1)
-        started, seeds = time.process_time(), range(SEED, SEED + OUR_FITS)
-        fits = [model.fit(random_seed=seed, predictive=False, cores=1) for seed in seeds]
-        seconds, ess = time.process_time() - started, sum(fit.checks["min_ess"] for fit in fits)
-        worst = max(fit.checks["max_rhat"] for fit in fits)
-        print(f"{name}: ESS {ess:.0f} in {seconds:.1f} s, R-hat {worst:.3f}")
-        baselines = {"same model": None, "uncoupled": fits[0].pooled("alpha_mean").mean(0)}
-        for baseline, fixed_alpha in baselines.items():
-            draws, _, their_seconds = run_jags(model.specification, JAGS_ITERATIONS, fixed_alpha)
-            rhat, their_ess = rhat_and_ess(np.array(list(draws.values())))
-            ratio = ess / seconds / (their_ess.min() / their_seconds)
-            print(
-                f"  JAGS, {baseline}: ESS {their_ess.min():.0f} in {their_seconds:.0f} s, "
-                f"R-hat {rhat.max():.2f}; ratio {ratio:.0f}",
-                flush=True,
-            )
-
-
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["agreement", "speed"]:
-        {"agreement": agreement, "speed": speed}[part]()
+    agreement()

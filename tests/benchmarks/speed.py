@@ -1,8 +1,10 @@
 """Seconds from the start of a process to each feature's result, on a small and a large study.
 
-python -m tests.benchmarks.speed [CASE ...] [--only TEXT ...] [--runs N]
+python -m tests.benchmarks.speed [CASE ...] [--only TEXT ...] [--runs N] [--plain SCRIPT]
 
 Run it on a quiet machine. Nothing is timed before it is compiled. To add a model, add a `Case`.
+The case `alternatives` sets other programs beside ours. Its rows are plain, jags, psytrack and
+evolution, and the first needs a SCRIPT with RulEx-J as a PyMC user would write it.
 """
 
 import argparse
@@ -18,6 +20,7 @@ from pathlib import Path
 from statistics import median
 
 import bayes_judgment as bj
+from tests.benchmarks import alternatives
 
 FIRST_SEED = 9100
 ROOT = Path(__file__).resolve().parents[2]
@@ -171,10 +174,16 @@ def start_up():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; by default all")
+    parser.add_argument(
+        "cases", nargs="*", help=f"of {', '.join(CASES)}, alternatives; by default all"
+    )
     parser.add_argument("--only", nargs="+", default=[], help="the rows that hold these texts")
     parser.add_argument("--runs", type=int, default=1, help="each with a seed of its own")
+    parser.add_argument("--plain", type=lambda path: Path(path).resolve(), metavar="SCRIPT")
     given = parser.parse_args()
     start_up()
-    for each in given.cases or CASES:
-        table(each, given.only, given.runs)
+    for each in given.cases or [*CASES, "alternatives"]:
+        if each in CASES:
+            table(each, given.only, given.runs)
+        else:
+            alternatives.table(given.plain, given.only)
