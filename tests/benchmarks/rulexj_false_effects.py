@@ -37,7 +37,7 @@ def claims(scenario, changes, seed):
 def main(studies=150, first_seed=20_000):
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
     jobs = [scenario for _ in range(studies) for scenario in SCENARIOS.items()]
-    jobs += [scenario for _ in range(studies // 3) for scenario in REAL_EFFECTS.items()]
+    jobs += [scenario for _ in range(studies) for scenario in REAL_EFFECTS.items()]
     records = [claims(*job, seed) for seed, job in enumerate(jobs, start=first_seed)]
     rates = ["bayes", "least squares"]
     table = pd.DataFrame(records, columns=["scenario", *rates, *(f"{r} estimate" for r in rates)])
