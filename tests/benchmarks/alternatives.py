@@ -6,6 +6,8 @@ JAGS needs Debian's jags, r-cran-rjags and r-cran-jsonlite, and PsyTrack its pac
 import os
 import tempfile
 import time
+from contextlib import suppress
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -64,19 +66,24 @@ def psytrack():
     from psytrack import hyperOpt
 
     def tracked(session):
-        return hyperOpt(psytrack_data(session), PSYTRACK_SETTINGS, PSYTRACK_WEIGHTS, ["sigma"])
+        with suppress(RuntimeError):  # its Hessian is singular for some people
+            return hyperOpt(psytrack_data(session), PSYTRACK_SETTINGS, PSYTRACK_WEIGHTS, ["sigma"])
 
     model = bj.datasets.get("edmunds2019").model()
-    theirs = cpu_seconds(lambda: list(map(tracked, model.sessions)))[0]
+    few = bj.datasets.get("edmunds2019").model(
+        keep={"Trial": {"below": 6}}
+    )  # compiles the same code
+    theirs, tracks = cpu_seconds(lambda: list(map(tracked, model.sessions)))
+    other = f"PsyTrack, tuned to each person (it failed for {sum(x is None for x in tracks)})"
     fits = {
-        "`fit(allow_switches=False)`": lambda: model.fit(allow_switches=False, **QUIET),
-        "`fit()`, which adds switches": lambda: model.fit(**QUIET),
-        "`fit_mle()`": lambda: model.fit_mle(**QUIET),
+        "`fit(allow_switches=False)`": lambda x: x.fit(allow_switches=False, **QUIET),
+        "`fit()`, which adds switches": lambda x: x.fit(**QUIET),
+        "`fit_mle()`": lambda x: x.fit_mle(**QUIET),
     }
     for name, fit in fits.items():
-        fit()  # compiles
+        fit(few)
         job = f"Each of Edmunds's 55 people's bound over trials, by {name}: CPU seconds"
-        yield job, "PsyTrack, tuned to each person", theirs, cpu_seconds(fit)[0]
+        yield job, other, theirs, cpu_seconds(partial(fit, model))[0]
 
 
 def evolution():
