@@ -15,6 +15,7 @@ from bayes_judgment.categorization.strategies.choice import StrategyChoice
 from bayes_judgment.data import Columns, DataError, Reading, Selection, Source, Trials, as_list
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.results.arguments import freezes_arguments
+from bayes_judgment.results.data_in_words import span
 from bayes_judgment.results.fit import Fit
 from bayes_judgment.results.report.sections import Facts
 from bayes_judgment.runtime.garbage import collection_paused
@@ -177,10 +178,18 @@ class DBM(CategorizationModel):
     def priors_in_use(self) -> Priors:
         return Priors(DBM_SLOTS | STRATEGY_SLOTS, self.priors)
 
+    def design_in_words(self) -> list[str]:
+        size, columns = self.arguments["block"], " and ".join(self.block_columns)
+        counts = span([len(each.blocks) for each in self.sessions])
+        if isinstance(size, Integral):
+            cut = f"runs of {size} trials" + f" within each level of {columns}" * bool(columns)
+        else:
+            cut = f"the levels of {columns}" if columns else "whole sessions"
+        return [f"The blocks were {cut} ({counts} a participant).", *super().design_in_words()]
+
     def describe(self) -> Facts:
         sizes = [len(block.trials) for each in self.sessions for block in each.blocks]
-        each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
-        blocks = {"Blocks": f"{len(sizes):,} in all ({each} responses each)"}
+        blocks = {"Blocks": f"{len(sizes):,} in all ({span(sizes)} responses each)"}
         return blocks | super().describe()
 
     @classmethod

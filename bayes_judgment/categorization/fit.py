@@ -1,5 +1,6 @@
 """What every fit of categorization strategies shares, Bayesian or classical."""
 
+import re
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.categorization.transitions import Stages, transition_table, transitions_in_words
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.columns import beside, leading, marked
+from bayes_judgment.results.data_in_words import joined_by_and, span
 from bayes_judgment.results.fit import Fit
 
 HELIE_2017 = (
@@ -126,12 +128,19 @@ class CategorizationFit(Fit):
     def _sample_in_words(self) -> str:
         """For the methods paragraph."""
         sizes = [len(block.trials) for _, block in self.study.units]
-        each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         people = len(self.study.sessions)
-        return (
+        sample = (
             f"The data were {sum(sizes):,} responses of {people} participant{'s' * (people > 1)}, "
-            f"{each} in each {'block' if len(sizes) > people else 'session'}."
+            f"{span(sizes)} in each {'block' if len(sizes) > people else 'session'}, to stimuli "
+            f"that varied on {joined_by_and(self.model.dimensions)}."
         )
+        return " ".join([sample, *self.model.design_in_words()])
+
+    @property
+    def _explained_names(self) -> list[str]:
+        """Each strategy's name with its meaning, for the methods paragraph."""
+        meanings = {name: re.sub(r" \((.*)\)", r": \1", x) for name, x in self._glossary().items()}
+        return [f"{name} ({meanings[name][0].lower()}{meanings[name][1:]})" for name in self.names]
 
     def cautions(self) -> list[str]:
         return self._misfit_in_words if is_widespread(self._misfit) else []

@@ -244,6 +244,7 @@ class CategorizationModel(Model):
                     f"To tell who had which keys, `labels_by` needs the correct answers in "
                     f"`category`, or the keys for each level of {by!r}, as in labels={example}."
                 )
+            self._usual_keys = keys.keys[None]
             keys, category_labels, unclear = keys_by_accuracy(
                 trials.table, column, keys, by, given["category"], category_labels
             )
@@ -341,6 +342,23 @@ class CategorizationModel(Model):
     def data_notes(self) -> list[str]:
         """What a reader of any fit should know about the data."""
         return list(self._notes)
+
+    def design_in_words(self) -> list[str]:
+        """For a methods paragraph: how keys, and the relevant dimension, were read."""
+        keys, sentences = self._keys, []
+        if keys.by is not None and isinstance(self.arguments["labels"], Mapping):
+            sentences.append(f"Responses were recoded for keys that differed by {keys.by}.")
+        elif keys.by is not None:
+            swapped = [level for level, own in keys.keys.items() if own != self._usual_keys]
+            sentences.append(
+                f"Which key meant which category was inferred from accuracy for each {keys.by}. "
+                f"Responses were recoded for {len(swapped)} of {len(keys.keys)}"
+                + f": {', '.join(swapped)}" * bool(swapped)
+                + "."
+            )
+        if (by := self.arguments["relevant_by"]) is not None:
+            sentences.append(f"The relevant dimension differed by {by}.")
+        return sentences
 
     def describe(self) -> Facts:
         facts: Facts = {

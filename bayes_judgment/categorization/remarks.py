@@ -57,7 +57,8 @@ def _reversal_notes(sessions: list[Session]) -> list[str]:
     return [
         f"Accuracy is far below chance, in all or part of the session, for {listing(people, 100)}. "
         "If the keys were counterbalanced or swapped, their accuracy is reversed: name the column "
-        "that says who had which keys, or the participant column, in `labels_by`."
+        "that says who had which keys, or the participant column, in `labels_by`, and fit again. "
+        "If they were not, consider leaving these people out with `exclude`."
     ]
 
 

@@ -35,7 +35,8 @@ def code_responses(
     if key_map is None:
         if len(counts) > 2:
             advice = (
-                f"Name them, A first, as in labels={sorted(counts.index[:2], key=natural_key)}."
+                f"Name them, A first, as in labels={sorted(counts.index[:2], key=natural_key)}. "
+                "Other keys then count as missed trials."
             )
             if counts.iloc[2] > MOST_STRAY * given.sum():
                 common = counts.index[counts > MOST_STRAY / 5 * given.sum()]

@@ -9,9 +9,15 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
+from bayes_judgment.data import as_list
 from bayes_judgment.data.exclusion import exclusions_in_words
 from bayes_judgment.data.settings import named_parameters
 from bayes_judgment.inference.columns import ID_COLUMN, beside, marked, named, ours
+from bayes_judgment.results.data_in_words import (
+    left_out_in_words,
+    levels_in_words,
+    preparation_in_words,
+)
 from bayes_judgment.results.methods import convergence_in_words
 from bayes_judgment.results.model import Model
 from bayes_judgment.results.report.headings import Headings
@@ -55,11 +61,24 @@ def _beginning_with(first: str, method: Callable[..., list[str]]) -> Callable[..
     return joined
 
 
-def _with_exclusions(methods: Callable[..., str]) -> Callable[..., str]:
+def _with_data_and_software(methods: Callable[..., str]) -> Callable[..., str]:
     @wraps(methods)
     def joined(fit: "Fit") -> str:
-        text, opening = methods(fit), fit._exclusions_in_words()
-        return text if opening in text else f"{opening} {text}"
+        from bayes_judgment.results.storage import library_versions
+
+        text, trials = methods(fit), fit.model.trials
+        covariates = as_list(fit.model.arguments.get("covariates"))
+        factors = [x for x in fit._user_columns if x in trials.table and x not in covariates]
+        version = (fit.versions or library_versions())["bayes-judgment"]
+        closing = [
+            *(levels_in_words(trials, factor) for factor in factors),
+            preparation_in_words(trials),
+            left_out_in_words(trials),
+            f"The software was bayes_judgment {version}.",
+        ]
+        # A method that builds on its parent class's has these already.
+        parts = [fit._exclusions_in_words(), text, *closing]
+        return " ".join(each for each in parts if each is text or each not in text)
 
     return joined
 
@@ -99,7 +118,8 @@ class Fit(ABC):
             if name in vars(cls):
                 setattr(cls, name, _beginning_with(first, vars(cls)[name]))
         # What the data's preparation adds is the same for every model.
-        for name, add in {"methods": _with_exclusions, "participants": _with_joined_people}.items():
+        additions = {"methods": _with_data_and_software, "participants": _with_joined_people}
+        for name, add in additions.items():
             if name in vars(cls):
                 setattr(cls, name, add(vars(cls)[name]))
 
@@ -292,7 +312,8 @@ class Fit(ABC):
         diagnostics = {Headings()(name): each for name, each in self.diagnostics().items()}
         left_out = self.model.left_out()
         record: Facts = {
-            "Options": [f"{name} = {value}" for name, value in self.options.items()] or "defaults",
+            "Options as given": [f"{name} = {value}" for name, value in self.options.items()]
+            or "defaults",
             "Software": software_in_words(self.versions),
         }
         references: list[Item] = [{"References": self.references()}] if self.references() else []

@@ -5,6 +5,7 @@ from typing import Any
 
 from bayes_judgment.inference.bayes.diagnostics import MAX_RHAT, MIN_ESS
 from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOptions
+from bayes_judgment.inference.bayes.priors import NOTATION, Priors
 
 _PYMC = (
     "Abril-Pla, O., et al. (2023). PyMC: a modern, and comprehensive probabilistic programming "
@@ -30,6 +31,12 @@ _CREDITS = {
 def _sampler(checks: Mapping[str, Any]) -> str:
     """Format 1 files do not name it, and nutpie was the default then too."""
     return checks.get("sampler", "nutpie")
+
+
+def notation_in_words(priors: Priors) -> str:
+    """How the parameters of the priors' families are to be read."""
+    used = {"Normal", *(prior.family for _, prior in priors.items())}
+    return f"In the priors, {'; '.join(words for name, words in NOTATION.items() if name in used)}."
 
 
 def sampling_in_words(

@@ -23,6 +23,7 @@ from bayes_judgment.data.exclusion import MEASURES, exclusion_columns, exclusion
 from bayes_judgment.data.people import joined_columns
 from bayes_judgment.data.preparing import STEPS, prepare_table
 from bayes_judgment.inference.bayes.priors import Priors
+from bayes_judgment.results.data_in_words import span
 from bayes_judgment.results.report.sections import Facts, Section
 from bayes_judgment.results.report.text import as_text
 
@@ -114,10 +115,9 @@ class Model(ABC):
     def counts(self) -> Facts:
         """The numbers of participants and trials, how they were come by, and who was left out."""
         sizes = list(self.trial_counts().values())
-        each = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
         facts: Facts = {
             "Participants": f"{len(sizes):,}",
-            "Trials": f"{sum(sizes):,} ({each} each)",
+            "Trials": f"{sum(sizes):,} ({span(sizes)} each)",
         }
         if len(self.trials.table.files) > 1:
             sources = set(zip(self.trials.person, self.trials.table.file, strict=True))

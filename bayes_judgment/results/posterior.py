@@ -196,8 +196,9 @@ class BayesFit(Fit):
         warn_unless_converged(self.checks, stacklevel=4)
 
     def sampler_in_words(self) -> str:
-        """The methods paragraph's sentences on sampling."""
-        return methods.sampling_in_words(self.options, self.checks, self._has_bayes_factors)
+        """The methods paragraph's sentences on the priors' notation and on sampling."""
+        sampling = methods.sampling_in_words(self.options, self.checks, self._has_bayes_factors)
+        return f"{methods.notation_in_words(self.model.priors_in_use())} {sampling}"
 
     def references(self) -> list[str]:
         return methods.sampling_references(self.checks, self._has_bayes_factors)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from bayes_judgment import __version__
 from bayes_judgment.data import DataError, listing
 from bayes_judgment.data.settings import plain
 from bayes_judgment.results.records import pack, unpack
@@ -18,7 +19,7 @@ from bayes_judgment.results.report.files import replacing
 
 FORMAT_VERSION = 2
 _GROUP = "bayes_judgment"
-_LIBRARIES = ("bayes-judgment", "pymc", "nutpie", "arviz", "numba", "numpy", "scipy", "pandas")
+_LIBRARIES = ("pymc", "nutpie", "arviz", "numba", "numpy", "scipy", "pandas")
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class SavedFit:
 
 def library_versions() -> dict[str, str]:
     """The versions that decide a fit's numbers."""
-    return {name: version(name) for name in _LIBRARIES} | {"python": platform.python_version()}
+    # An editable install's metadata would keep the version that it was installed at.
+    ours, libraries = {"bayes-judgment": __version__}, {x: version(x) for x in _LIBRARIES}
+    return ours | libraries | {"python": platform.python_version()}
 
 
 def software_in_words(versions: dict[str, str] | None = None) -> str:

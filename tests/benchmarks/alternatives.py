@@ -50,7 +50,7 @@ def plain_pymc(script):
 
 def jags():
     model = study(7.0, SEEDS[0]).model(rule_limit=None)  # JAGS's model has no limit on the rule
-    model.fit(random_seed=0, draws=10, tune=10, **QUIET)
+    model.fit(random_seed=0, **QUIET)  # compiles
     seconds, fits = cpu_seconds(lambda: [model.fit(random_seed=x, **QUIET) for x in SEEDS])
     draws, _, their_seconds = run_jags(model.specification, JAGS_ITERATIONS)
     rhat, ess = rhat_and_ess(np.array(list(draws.values())))

@@ -11,11 +11,13 @@ from scipy.linalg import helmert
 from scipy.special import expit, logsumexp, softmax
 
 import bayes_judgment as bj
+from bayes_judgment.blockwise.bayes.blocks import integrate_blocks
 from bayes_judgment.blockwise.bayes.chain import sum_over_sequences
 from bayes_judgment.blockwise.bayes.model import generative_model, sampled_model
 from bayes_judgment.categorization.bayes.bound_draws import Bound
 from bayes_judgment.categorization.scale import Scale
 from bayes_judgment.categorization.strategies import Linear
+from bayes_judgment.inference.bayes.options import SamplerOptions
 from tests.categorization.bayes.pymc_tools import check_pymc_tools, log_likelihood, some_draws
 from tests.categorization.helpers import COLUMNS, simulated
 
@@ -198,3 +200,15 @@ def test_a_line_that_may_be_upright_has_no_slope(rise, has_slope):
     medians = {row["parameter"]: row["median"] for row in bound.intervals(0.95, ())}
     assert ("slope" in medians) == has_slope
     assert bound.added_to({})["slope"] == pytest.approx(medians.get("slope", np.nan), nan_ok=True)
+
+
+@pytest.mark.parametrize("used", ["1dx", "glc"])
+def test_a_glc_gets_no_credit_for_imitating_a_rule(used):
+    data = simulated({"a": [bj.Stage(used, parameters={"sigma": 3})]}, 1, 200)
+
+    def log_evidence_of_glc(strategies):
+        study = bj.DBM(data, strategies=strategies, **COLUMNS).study_for("bayes")
+        return integrate_blocks(study, SamplerOptions(1, progressbar=False))[0].log_evidence[1]
+
+    loss = log_evidence_of_glc(["guess", "glc"]) - log_evidence_of_glc(["1dx", "glc"])
+    assert loss > 2 if used == "1dx" else abs(loss) < 0.4

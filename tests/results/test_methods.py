@@ -53,3 +53,41 @@ def test_the_distance_and_the_number_of_exemplars_are_given():
     methods = bj.simulate_judgments(tasks, people=2, random_seed=1).model().fit_mle().methods()
     assert "5 to 7 exemplars a person, in 2 different sets" in methods
     assert "its SD over the stimuli times sqrt(3)" in methods
+
+
+def test_the_design_recoded_keys_and_rows_left_out_are_told():
+    plans = dict.fromkeys(["easy", "hard"], [bj.Stage("glc")])
+    data, _ = bj.simulate_categorization(plans, participants=2, trials=80, random_seed=1)
+    swapped = data["participant"] == "p2"
+    data.loc[swapped, "response"] = data["response"].map({"A": "B", "B": "A"})
+    data.loc[[3, 5, 9], "response"] = None
+    model = bj.DBM(
+        data.rename(columns={"x": "length"}),
+        participant="participant",
+        trial="trial",
+        dimensions=["length", "y"],
+        response="response",
+        category="category",
+        labels_by="participant",
+        drop={"trial": {"above": 60}},
+        derive={"half": {"first": {"trial": {"at_most": 40}}, "second": {}}},
+        block="half",
+        by="condition",
+    )
+    methods = model.fit_mle(progressbar=False).methods()
+    for told in (
+        "237 responses of 4 participants, 20 to 40 in each block",
+        "(a rule on length alone)",
+        "The blocks were the levels of half (2 a participant).",
+        "Responses were recoded for 1 of 4: p2.",
+        "The levels of condition were easy (n = 2) and hard (n = 2).",
+        "half is first where trial is at most 40",
+        "trial is above 60 (80); no response (3).",
+        f"The software was bayes_judgment {bj.__version__}.",
+    ):
+        assert told in methods
+
+
+def test_a_loaded_fit_names_the_release_and_the_model_that_made_it(fit):
+    assert fit.methods().endswith("The software was bayes_judgment 0.1.0.")
+    assert "nearest such rule" not in fit.methods()

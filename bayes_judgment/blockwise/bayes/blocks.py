@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 from bayes_judgment.categorization.bayes.bound_draws import bound_draws, even_draws
 from bayes_judgment.categorization.bayes.evidence import Evidence, by_strategy
 from bayes_judgment.categorization.bayes.memory import affordable_threads
-from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.bayes.responder import Responder
 from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.inference.bayes.options import SamplerOptions
@@ -34,7 +33,7 @@ def integrate_blocks(
 
     def integrate(index: int) -> BlockEvidence:
         (person, block), rng = study.units[index], generators[index]
-        evidence = Evidence(Observer.of(study, person, block.trials), rng, density)
+        evidence = Evidence.of_block(study, person, block.trials, rng, density)
         table, log_mass, error = evidence.integrate_whole()
         can_show = [each.fits_in(evidence.observer.scale) for each in study.strategies]
         shares = [np.exp(part - part.max()) for part in np.split(log_mass, table.offsets[1:-1])]

@@ -278,12 +278,15 @@ class BayesDBMFit(StrategyFit):
             if "persistence_log_odds" in self.idata["posterior"]
             else ""
         )
+        effects = (
+            f", which were regressed on {self._main_design.text} (prior of each effect "
+            f"{priors['effect']})"
+        ) * bool(self._main_design.terms)
         own = "All blocks shared the" if self.study.phases else "Each block had its own"
         return (
             "We fitted a hierarchical Bayesian version of decision bound modeling (Hélie et al., "
             "2017), in which each participant uses one strategy in a block. "
-            f"{own} log frequencies of the strategies ({priors['frequency']}), which followed the "
-            f"formula {self._main_design.text} (effects {priors['effect']}). {link}"
-            f"{self._sample_in_words()} {self._strategies_in_words(priors)} "
+            f"{own} log frequencies of the strategies (prior {priors['frequency']}){effects}. "
+            f"{link}{self._sample_in_words()} {self._strategies_in_words(priors)} "
             f"{self.sampler_in_words()}"
         )

@@ -223,7 +223,7 @@ class DBMFit(ClassicalFit):
         space = "rescaled to 0-100 within each block" if self.options["rescale"] else "not rescaled"
         return (
             "Decision bound models (Maddox & Ashby, 1993; Hélie et al., 2017) were fitted to each "
-            f"participant's blocks by maximum likelihood: {', '.join(self.names)}. "
+            f"participant's blocks by maximum likelihood: {', '.join(self._explained_names)}. "
             f"Every assignment of responses to regions was tried. Stimuli were {space}, the noise "
             f"SD was at least {SIGMA_FLOOR / 100:.3%} of their range, and z scores were "
             f"{f'clipped at ±{z_limit:g}' if z_limit else 'not clipped'}. Trials with no response "

@@ -25,13 +25,15 @@ def dividing(strategy: Strategy, stimuli: np.ndarray, p_a: np.ndarray) -> np.nda
     return _smaller_side(p_a) >= SMALLEST_SIDE
 
 
-def distinct_among(strategies: Sequence[Strategy], scale: Scale) -> Admission:
+def distinct_among(
+    strategies: Sequence[Strategy], scale: Scale, smallest_rule_side: float = SMALLEST_RULE_SIDE
+) -> Admission:
     """Also discounts a bound that answers like one of the one-dimensional rules among these."""
     dimensions = [each.axis(scale) for each in strategies if isinstance(each, OneDimensional)]
 
     def admit(strategy: Strategy, stimuli: np.ndarray, p_a: np.ndarray) -> np.ndarray:
         if isinstance(strategy, OneDimensional):
-            return _smaller_side(p_a) >= SMALLEST_RULE_SIDE
+            return _smaller_side(p_a) >= smallest_rule_side
         if isinstance(strategy, OnOneDimension) and strategy.role:  # back to the user's order
             stimuli = stimuli[:, np.argsort(scale.by_relevance)]
         unlike = np.ones(p_a.shape[1])

@@ -1,20 +1,23 @@
 """What the Bayesian fits of DBM and iDBM share."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bayes_judgment.categorization.bayes.admission import DISTINCT_SHARE
 from bayes_judgment.categorization.bayes.evidence import LARGEST_ERROR
 from bayes_judgment.categorization.bayes.plots import learning_curve
 from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
 from bayes_judgment.categorization.fit import HELIE_2017, CategorizationFit
-from bayes_judgment.categorization.strategies import is_built_in
+from bayes_judgment.categorization.strategies import OneDimensional, is_built_in
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.results.data_in_words import joined_by_and
 from bayes_judgment.results.posterior import BayesFit
 from bayes_judgment.results.report.sections import Plot
 
@@ -23,6 +26,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_MENTIONED = 8
+_DISCOUNT = (
+    "So that a bound which answers like a one-dimensional rule counts as that rule, its prior "
+    f"weight was multiplied by min(1, d / {DISTINCT_SHARE})², where d is the share of the stimuli "
+    "on which it differs from the nearest such rule. "
+)
 _REMEMBERING = (
     "For {}, distance was city-block, attention was uniform, and the other parameters were "
     "log-uniform over their ranges. "
@@ -99,8 +107,12 @@ class StrategyFit(BayesFit, CategorizationFit):
         plot = Plot("The learning curve", self.plot_learning_curve, caption, is_check=True)
         return [plot] if self._has_replays else []
 
-    def _strategies_in_words(self, priors: Priors, exceptions: str = "") -> str:
+    def _strategies_in_words(self, priors: Priors, exceptions: Sequence[str] = ()) -> str:
+        """`exceptions` are sentences on the priors of bounds that hold for this model alone."""
         own = [each.name for each in self.strategies if not is_built_in(each)]
+        # Fits saved by version 0.1.0 have neither the discount nor this group.
+        has_discount = self.study.response_count == 2 and "log_prior" in self.idata
+        has_discount &= any(isinstance(each, OneDimensional) for each in self.strategies)
         bounds = (
             "Linear bounds had every direction alike in whitened stimulus space, and each bound "
             f"had at least {SMALLEST_SIDE:.0%} of the stimuli on either side. "
@@ -111,10 +123,12 @@ class StrategyFit(BayesFit, CategorizationFit):
         remembering = [each.name for each in self.strategies if each.needs_categories]
         listed = "; ".join(f"{priors.meanings[name]}, {priors[name]}" for name in STRATEGY_SLOTS)
         return (
-            f"The strategies were {', '.join(self.names)}. Their priors were: {listed}. {bounds}"
+            f"The strategies were {joined_by_and(self._explained_names)}. "
+            f"Their priors were: {listed}. {bounds}"
+            + _DISCOUNT * has_discount
             + (_REMEMBERING.format(" and ".join(remembering)) if remembering else "")
-            + (exceptions and f"{exceptions} ")
+            + "".join(f"{each} " for each in exceptions)
             + (f"The parameters of {', '.join(own)} had their own priors. " if own else "")
-            + "These parameters were integrated out by adaptive importance sampling (largest "
-            f"standard error of a log evidence, {self.checks['integration_error']:.2f})."
+            + "The strategies' parameters were integrated out by adaptive importance sampling "
+            f"(largest standard error of a log evidence, {self.checks['integration_error']:.2f})."
         )

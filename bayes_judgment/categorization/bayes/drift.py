@@ -30,6 +30,11 @@ _LONG_AGO = -1e9
 _MOVES, _SHARPENS, _KINDS = 1, 2, 4
 
 
+def shortest_half_time(trials: int) -> float:
+    """In a session of so many trials."""
+    return max(SHORTEST_HALF_TIME, trials / _HALF_TIMES_IN_SESSION)
+
+
 class NoiseCurve(NamedTuple):
     """σ is `LOOSEST` until the onset. Then its excess over the floor halves in each half-time."""
 
@@ -115,11 +120,10 @@ class DriftingFamily(StrategyFamily):
         step = z[:, steady.size + 2 :] * (variant & _MOVES)[:, None] / 2
         ends = [steady.displaced(middle, each, self.side(variant)) for each in (-step, step)]
         onset = self.trials * (_EARLIEST_ONSET + (1 - _EARLIEST_ONSET) * ndtr(onset) ** 2)
-        shortest = max(SHORTEST_HALF_TIME, self.trials / _HALF_TIMES_IN_SESSION)
         curve = NoiseCurve(
             steady.noise(middle),
             np.where(variant & _SHARPENS, onset, _LONG_AGO),
-            shortest * SPEED_RANGE ** (1 - self._speed(z)),
+            shortest_half_time(self.trials) * SPEED_RANGE ** (1 - self._speed(z)),
         )
         return np.column_stack([*ends, *curve])
 

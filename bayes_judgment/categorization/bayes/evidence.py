@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bayes_judgment.categorization.bayes.admission import Admission, dividing
+from bayes_judgment.categorization.bayes.admission import Admission, distinct_among, dividing
 from bayes_judgment.categorization.bayes.likelihood import NodeTable, log_likelihood_to
 from bayes_judgment.categorization.bayes.nodes import Cloud, Nodes
 from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.bayes.peaks import curvatures_at, find_peaks
+from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE
+from bayes_judgment.categorization.study import CategorizationStudy
 from bayes_judgment.data import DataError
 
 #: The largest standard error of a person's log evidence that is left unrefined.
@@ -58,6 +60,20 @@ class Evidence:
     ) -> None:
         self.observer, self.rng, self.density, self.rounds = observer, rng, density, 0
         self.nodes = [Nodes(family, density, rng, admit) for family in observer.families]
+
+    @classmethod
+    def of_block(
+        cls,
+        study: CategorizationStudy,
+        person: int,
+        trials: np.ndarray,
+        rng: np.random.Generator,
+        density: float = 1.0,
+    ) -> "Evidence":
+        """Under DBM's prior, for some of one person's trials."""
+        observer = Observer.of(study, person, trials)
+        admit = distinct_among(study.strategies, observer.scale, SMALLEST_SIDE)
+        return cls(observer, rng, density, admit)
 
     @property
     def rows(self) -> list[np.ndarray]:

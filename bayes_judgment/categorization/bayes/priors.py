@@ -34,10 +34,15 @@ STRATEGY_SLOTS = {
         (0, 1),
         "integrated",
     ),
-    "bias": PriorSlot(Prior("Beta", (5, 5)), "P(A) in biased guessing", (0, 1), "integrated"),
+    "bias": PriorSlot(
+        Prior("Beta", (5, 5)),
+        f"P(A) in {1 - KEY_PREFERENCE_SHARE:.0%} of biased guessing",
+        (0, 1),
+        "integrated",
+    ),
     "key_preference": PriorSlot(
         Prior("Beta", (0.5, 0.5)),
-        f"P(A) in the other {KEY_PREFERENCE_SHARE:.0%} of guessing, which can reach one key",
+        f"P(A) in the other {KEY_PREFERENCE_SHARE:.0%}, which can keep to one key",
         (0, 1),
         "integrated",
     ),

@@ -23,12 +23,10 @@ class Responder(NamedTuple):
         return cls(evidence.observer, rows)
 
     @classmethod
-    def new(
-        cls, study: CategorizationStudy, person: int, trials: np.ndarray | slice = slice(None)
-    ) -> "Responder":
+    def new(cls, study: CategorizationStudy, person: int, trials: np.ndarray) -> "Responder":
         """With bounds from the prior, for this person's stimuli."""
-        observer = Observer.of(study, person, trials)
-        return cls.from_prior(Evidence(observer, np.random.default_rng(person)))
+        rng = np.random.default_rng(person)
+        return cls.from_prior(Evidence.of_block(study, person, trials, rng))
 
     def keep_to(self, strategy: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """(draw, answered trial), with one strategy throughout each draw."""

@@ -42,6 +42,14 @@ _FAMILIES = {
     "ScaledBeta": _Family(("alpha", "beta", "upper"), "beta", lambda a, b, top: (a, b, 0, top)),
 }
 _PYMC_NAMES = {"Cauchy": ("alpha", "beta"), "HalfCauchy": ("beta",)}
+#: For a methods paragraph, where conventions differ.
+NOTATION = {
+    "Normal": "a normal distribution is given by its mean and SD",
+    "LogNormal": "a lognormal one by those of its logarithm",
+    "Gamma": "a gamma distribution by its shape and rate",
+    "Exponential": "an exponential one by its rate",
+    "ScaledBeta": "ScaledBeta(a, b, c) is c times Beta(a, b)",
+}
 QUADRATURE_FAMILIES = ("LogUniform", "ScaledBeta")
 
 

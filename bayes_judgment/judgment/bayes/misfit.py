@@ -45,5 +45,8 @@ def misfit_in_words(study: Study, predicted: Floats) -> list[str]:
     """A sentence, or none. `predicted` is shaped (draw, trial)."""
     predicted = predicted[:: -(-len(predicted) // _MOST_DRAWS)]
     found = [*_outside(study, predicted), *_shape(study, predicted)]
-    advice = "See plot_predictive(), and consider `scale`, `noise` or `recall`."
+    advice = (
+        "See plot_predictive(). Spikes at the ends of the scale call for `scale`, spikes at "
+        "learned values for `recall` or `retrieval`, and stray judgments for another `noise`."
+    )
     return [f"The model misfits the judgments: {'; '.join(found)}. {advice}"] * bool(found)

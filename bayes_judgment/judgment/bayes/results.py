@@ -278,10 +278,14 @@ class BayesRulExJFit(BayesFit, RulExJFit):
         return self._limit_cautions()
 
     def _limit_cautions(self) -> list[str]:
-        if self.lifted is None:
-            return []
-        fitted = summarise(next(self._groups("alpha", "mean"))[2])
-        return wording.deciding_limits(self._spec, fitted, self.lifted)
+        found = []
+        if self.lifted is not None:
+            fitted = summarise(next(self._groups("alpha", "mean"))[2])
+            found += wording.deciding_limits(self._spec, fitted, self.lifted)
+        if type(self._spec.process) is Blend and "s" in self._columns:
+            mean_s = next(self._groups("s", "mean"))[2].mean(axis=0)
+            found += wording.flat_similarity(self._spec, mean_s)
+        return found
 
     def plot_predictive(self) -> Figure:
         """The judgments' distribution and each probe's mean, beside what the model predicts."""
@@ -345,7 +349,8 @@ class BayesRulExJFit(BayesFit, RulExJFit):
 
     def methods(self) -> str:
         """A paragraph for a paper's methods section."""
-        model = wording.methods(self._spec, self.perfect, self.tests_mean_alone)
+        lifted = [] if self.lifted is None else self.lifted["limit"].unique().tolist()
+        model = wording.methods(self._spec, self.perfect, self.tests_mean_alone, lifted)
         return f"{model} {self.sampler_in_words()}"
 
     def references(self) -> list[str]:

@@ -11,6 +11,7 @@ from bayes_judgment.data import listing
 from bayes_judgment.judgment.bayes.specification import Specification
 from bayes_judgment.judgment.parameters import Parameter
 from bayes_judgment.judgment.wording import exemplars_in_words, variant_in_words
+from bayes_judgment.results.data_in_words import joined_by_and
 from bayes_judgment.results.posterior import evidence_in_words
 
 _MOST_CELLS = 6
@@ -20,6 +21,7 @@ _LITTLE_RULE = 0.15
 # badly, so it may show in an end alone.
 _DECISIVE_SHIFT = 0.1
 _IMPLAUSIBLE_DISTANCE = 4.0
+_FLAT_SIMILARITY = 0.75
 CAPTIONS = {
     "effects": "Differences between population means, with 95% intervals. The Bayes factor is for "
     "a difference; with bf10_is_bound it is larger than the draws can tell.",
@@ -45,6 +47,10 @@ OWN_CAPTIONS = {
     "sensitivity": "The Bayes factors under narrower and wider priors on the effect.",
     "other_effects": "The contrasts of the noise.",
     "participants": CAPTIONS["participants"].replace(" (medians for the weights)", ""),
+}
+_LIMITS = {
+    "rule_limit": "the limit on the rule, short chains also sampled the model without it",
+    "s_max": "the ceiling on s, short chains also sampled the model with a ceiling of 1",
 }
 _MEANING_OF_ALPHA = {
     "rulexj": ", the rule's share of a judgment,",
@@ -83,6 +89,20 @@ def deciding_limits(spec: Specification, fitted: pd.DataFrame, lifted: pd.DataFr
         ]
         found += [f"{reasons[str(limit)]}, mean alpha moves {'; and '.join(parts)}."] * bool(parts)
     return found
+
+
+def flat_similarity(spec: Specification, mean_s: np.ndarray) -> list[str]:
+    """Where mean s, in each cell of its formula, is so high that α loses its meaning."""
+    design = spec.study.designs["s"]
+    cells = [
+        f"{mean_s[cell]:.2f}" + f" for {design.cell_in_words(cell)}" * bool(design.factors)
+        for cell in np.flatnonzero(mean_s > _FLAT_SIMILARITY)[:_MOST_CELLS]
+    ]
+    return [
+        f"Mean s is {'; and '.join(cells)}. Near 1, every probe gets much the same exemplar "
+        "judgment, so a pure rule fits as well as a blend. Alpha and its Bayes factors then say "
+        "little about the use of a rule: report rule_share, from participants()."
+    ] * bool(cells)
 
 
 def implausible_rule(distance: float) -> list[str]:
@@ -196,8 +216,10 @@ def _priors_units(spec: Specification) -> str:
     return f"With {names} standardised as the judgments, and all else in the data's units"
 
 
-def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool) -> str:
-    """What was fitted, under which priors."""
+def methods(
+    spec: Specification, perfect: Sequence[str], tests_mean_alone: bool, lifted: Sequence[str]
+) -> str:
+    """What was fitted, under which priors. `lifted` names the limits that were checked."""
     study, variant = spec.study, spec.variant
     remembers = variant.is_built_in and spec.process.name != "rule"
     parts = variant_in_words(study, variant, remembers)
@@ -211,12 +233,17 @@ def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool)
     if count := sum(map(bool, perfect)) - constant:
         counted = ", counted in mean alpha" + " as 1 or 0" * tests_mean_alone
         counted *= variant.has_perfect_classes
-        parts.append(f"the {count} perfect fits formed classes of their own{counted}")
+        who = "sets of judgments" if study.within else "participants"
+        parts.append(
+            f"perfect responders ({count} of the {who}), which one module alone fitted to within "
+            f"the recording step, formed classes of their own{counted}"
+        )
     links = {"probit": "the probit scale", "log": "the log scale", "identity": "their own scale"}
+    on_link = {"s": f"s / {variant.s_max:g}"} if variant.is_built_in else {}
     scales = [
         f"on {words} for {' and '.join(names)}"
         for link, words in links.items()
-        if (names := [x.name for x in variant.parameters if x.link == link])
+        if (names := [on_link.get(x.name, x.name) for x in variant.parameters if x.link == link])
     ]
     formulas = "; ".join(f"{x.name} ~ {spec.design(x).text}" for x in variant.parameters)
     priors = "; ".join(
@@ -226,13 +253,22 @@ def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool)
     )
     sentences = [
         f"We fitted {spec.process.words} as a hierarchical Bayesian model to "
-        f"{len(study.trial_judgment):,} judgments of {len(study.ids)} participants.",
-        f"People were normal around group means: {', '.join(scales)}.",
+        f"{len(study.trial_judgment):,} judgments of {len(study.ids)} participants, "
+        f"with the cue{'s' * (len(study.cues) > 1)} {joined_by_and(study.cues)}.",
+        "Participants' parameters were normally distributed around their group's means: "
+        f"{', '.join(scales)}.",
         f"The means followed these formulas: {formulas}.",
         f"In this model, {'; '.join(parts)}.",
         exemplars_in_words(study, variant.attention) if remembers else "",
         f"{_priors_units(spec)}, the priors were: {priors}.",
+        "An intercept is a parameter's grand mean on its scale, a difference is an effect on it, "
+        "and an sd is its SD between participants.",
     ]
+    if count and variant.has_perfect_classes:
+        sentences.append(
+            "Those named perfect are of a probit regression for the part of mean alpha, or of 1 "
+            "minus it, that perfect responders supply."
+        )
     if spec.process.has("weights"):
         sentences.append(
             "The weights' intercept and difference apply to each cue's slope in the mean "
@@ -240,4 +276,8 @@ def methods(spec: Specification, perfect: Sequence[str], tests_mean_alone: bool)
             + " Their SD applies to the weights times mean alpha."
             * (spec.process.name == "rulexj")
         )
+    sentences += [
+        f"As the posterior came near {_LIMITS[name]}, to see how far that moves mean alpha."
+        for name in lifted
+    ]
     return " ".join(filter(None, sentences))

@@ -30,7 +30,7 @@ SWITCHING_SLOTS = {
     ),
     "kind_effect": PriorSlot(
         Prior("Normal", (0, 1)),
-        "the effects on the log-odds of the strategy left, the one entered, and their being one",
+        "the effects on the log-odds of leaving each strategy, entering each, and keeping one",
     ),
     "time_course": PriorSlot(
         Prior("Normal", (0, 1)),

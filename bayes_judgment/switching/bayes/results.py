@@ -404,10 +404,9 @@ class BayesIDBMFit(StrategyFit):
             warnings.warn(message + " ".join(self._numerical_notes()), ConvergenceWarning, 3)
 
     def methods(self) -> str:
-        model = methods.model_in_words(self.study, self.options, list(self.idata["posterior"]))
-        exceptions = methods.DISTINCT_BOUNDS * (self.study.response_count == 2)
-        exceptions += methods.NAMES_ARE_EARNED
-        exceptions *= not methods.is_of_first_release(self.options)
+        variables = list(self.idata["posterior"])
+        model = methods.model_in_words(self.study, self.options, self.checks, variables)
+        exceptions = methods.exceptions_in_words(self.study, self.options)
         strategies = self._strategies_in_words(self.study.priors, exceptions)
         return f"{model} {self._sample_in_words()} {strategies} {self.sampler_in_words()}"
 

@@ -395,7 +395,7 @@ class IDBMFit(ClassicalFit):
         return notes
 
     def methods(self) -> str:
-        search = wording.methods(self.names, self._settings)
+        search = wording.methods(self._explained_names, self._settings)
         return f"{search} {self._sample_in_words()} {self._tests_in_words()}"
 
     def references(self) -> list[str]:

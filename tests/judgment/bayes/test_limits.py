@@ -38,6 +38,7 @@ def test_the_rule_stays_plausible_and_the_answer_first_says_what_decides_alpha(s
     assert (sloped.limits().query("limit == 'rule_limit'").moved < -0.05).all()
     assert people.rule_share.median() > people.alpha.median() + 0.15
     assert "soft limit" in sloped.methods()
+    assert "short chains also sampled the model without it" in sloped.methods()
     assert bj.load(sloped.save(tmp_path / "fit.nc")).answer() == sloped.answer()
 
 
@@ -125,3 +126,13 @@ def test_a_one_sided_bayes_factor_is_the_two_sided_one_times_twice_its_probabili
     assert found.bf10 == pytest.approx(2 * effect.p_positive * effect.bf10)
     assert found.bf_others == pytest.approx(np.exp(special.logit(effect.p_positive)))
     assert blends.hypothesis("b > a").parameter[0] == "alpha"
+
+
+def test_a_mean_s_near_one_comes_before_any_claim_about_alpha(sloped):
+    assert not any("Mean s is" in each for each in sloped.cautions())
+    idata = sloped.idata.copy(deep=True)
+    idata["posterior"]["s_mean"][..., 1] = 0.9
+    flat = replace(sloped, idata=idata)
+    (caution,) = (each for each in flat.cautions() if each.startswith("Mean s is 0.90 for"))
+    assert "condition = b. " in caution
+    assert caution in flat.answer()[:2]
