@@ -28,7 +28,7 @@ SEEDS = {"paper": 5, "seitz": 5, "food": 3, "edmunds": 5}
 CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
 
 
-def food():
+def food(**settings):
     folder = Path(os.environ["BAYES_JUDGMENT_DATA"]) / "estimation"
     items = pd.read_csv(folder / "food-items.csv", sep=";", decimal=",")
     cues = list(items.filter(regex=r"^V\d+$"))
@@ -37,16 +37,17 @@ def food():
     people, learned = list(wide.filter(regex=r"^p\d+$")), wide["training"] == 1
     trials = wide[~learned].melt(["crit", *cues], people, "id", "judgment")
     columns = {"participant": "id", "cues": cues, "judgment": "judgment", "criterion": "crit"}
-    return bj.RulExJ(trials, **columns, exemplars=wide[learned][[*cues, "crit"]], noise="student")
+    exemplars = wide[learned][[*cues, "crit"]]
+    return bj.RulExJ(trials, **columns, exemplars=exemplars, noise="student", **settings)
 
 
-def model(study):
+def model(study, **settings):
     if study == "paper":
         columns = {"cues": list(CUES.values()), "judgment": "judgment", "criterion": "criterion"}
         files = {"data": "trials.csv", "exemplars": "exemplars.csv"}
-        return bj.RulExJ(**files, participant="id", **columns, alpha="group")
+        return bj.RulExJ(**files, participant="id", **columns, alpha="group", **settings)
     named = {"seitz": "seitz2025", "edmunds": "edmunds2019"}
-    return bj.datasets.get(named[study]).model() if study in named else food()
+    return bj.datasets.get(named[study]).model(**settings) if study in named else food(**settings)
 
 
 def write_paper_design():
@@ -102,7 +103,10 @@ def keep_posteriors(path):
     for seed, (name, (simulated, fitted)) in enumerate(VARIANTS.items(), start=first):
         settings = {"people": PEOPLE, "repeats": 3, "sigma": 5.0, "random_seed": seed} | simulated
         fits[name] = bj.simulate_judgments(**settings).model(**fitted).fit(random_seed=seed)
-    fits |= {name: model(name).fit(random_seed=FIRST_SEED) for name in ("paper", "seitz", "food")}
+    # Release 0.1.0 has no limit on the rule, on which the food study presses.
+    unlimited = {} if bj.__version__ == "0.1.0" else {"rule_limit": None}
+    for name in ("paper", "seitz", "food"):
+        fits[name] = model(name, **unlimited).fit(random_seed=FIRST_SEED)
     draws = {name: fit.idata["posterior"].to_dataset() for name, fit in fits.items()}
     Path(path).write_bytes(pickle.dumps(draws))
 
