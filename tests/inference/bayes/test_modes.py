@@ -1,5 +1,7 @@
 """Chains that jump between a person's modes, against quadrature."""
 
+from dataclasses import replace
+
 import numpy as np
 import pymc as pm
 import pytest
@@ -8,6 +10,7 @@ from scipy import stats
 from bayes_judgment.inference.bayes import sampling
 from bayes_judgment.inference.bayes.bayes_factors import bayes_factor
 from bayes_judgment.inference.bayes.hierarchy import people_around
+from bayes_judgment.inference.bayes.modes import scouts
 from bayes_judgment.inference.bayes.options import SamplerOptions
 
 SEEN, NOISE, STEEP = np.array([0.5, 0.7, 0.9, 1.0, 1.2, 1.5, 1.9, 2.2]), 0.04, 3.0
@@ -56,3 +59,18 @@ def test_the_null_models_chains_jump_too(run):
     at_zero = joint.sum() / (0.01 * modes(MEANS)[0].sum())
     found = bayes_factor(run, ["mean"], np.ones((1, 1)))[0]
     assert found == pytest.approx(stats.norm.pdf(0, 0.3, 0.15) / at_zero, rel=0.2)
+
+
+def test_no_chain_starts_where_a_scout_had_no_density(run, monkeypatch):
+    space = run.density.space
+
+    def impossible_starts(*arguments, usual=scouts.scattered_starts):
+        starts = usual(*arguments)
+        starts[:, space.slices["own"]] = 1e200
+        return starts
+
+    monkeypatch.setattr(scouts, "scattered_starts", impossible_starts)
+    options = replace(run.options, draws=50, tune=80)
+    again = sampling.sample(space.model, sampling.every_variable(space.model), options)
+    assert np.isfinite(again.draws.statistics["lp"]).all()
+    assert not again.draws.statistics["diverging"].any()

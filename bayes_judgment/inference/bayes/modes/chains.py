@@ -76,6 +76,9 @@ class JumpingChains:
         walkers, climbing = list(map(self._walker, starts)), moves.metric.scale.copy()
         climbing[warp.axes] = 0  # a spread has no peak but at zero
         in_threads(lambda each: each.climb(climbing), walkers, "", options.cores, False)
+        for each in walkers:
+            if not np.isfinite(each.density(each.point)):  # from there it could never move
+                each.point = rng.choice(known)
         walkers += map(self._walker, rng.choice(known, count // 8))
         found = self._walk(walkers, moves, _STRETCH, "Looking for modes").points[:, _STRETCH // 2 :]
         found = np.vstack([found, rng.choice(known, (count // 8, found.shape[1]))])
