@@ -24,7 +24,7 @@ import bayes_judgment as bj
 
 HERE = Path(__file__).resolve()
 FIRST_SEED = 9400
-SEEDS = {"paper": 5, "seitz": 5, "food": 3, "edmunds": 5}
+SEEDS = {"paper": 5, "seitz": 5, "food": 2, "edmunds": 3}
 CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
 
 

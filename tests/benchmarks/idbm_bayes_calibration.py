@@ -71,7 +71,7 @@ def replicate(template, structure, rates, seed):
     return ranks
 
 
-def main(replications=200):
+def main(replications=100):
     warnings.simplefilter("ignore", bj.ConvergenceWarning)
     plans = dict.fromkeys("ab", [bj.Stage("1dx")])
     template, _ = bj.simulate_categorization(

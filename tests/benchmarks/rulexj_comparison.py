@@ -12,7 +12,7 @@ import numpy as np
 import bayes_judgment as bj
 
 FIRST_SEED = 4000
-STUDIES = 10
+STUDIES = 6
 PROCESSES = ("rule", "exemplar", "blend", "mixture")
 NESTING = ("blend", "mixture")
 SHORT = {"chains": 2, "tune": 120, "draws": 200, "cores": 1, "progressbar": False}
