@@ -13,7 +13,7 @@ from bayes_judgment.categorization.bayes.evidence import LARGEST_ERROR
 from bayes_judgment.categorization.bayes.plots import learning_curve
 from bayes_judgment.categorization.bayes.priors import SMALLEST_SIDE, STRATEGY_SLOTS
 from bayes_judgment.categorization.fit import HELIE_2017, CategorizationFit
-from bayes_judgment.categorization.strategies import OneDimensional, is_built_in
+from bayes_judgment.categorization.strategies import OneDimensional, Quadratic, is_built_in
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.priors import Priors
 from bayes_judgment.inference.formula import Design
@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_MENTIONED = 8
+_QUADRATIC = (
+    "A quadratic bound was treated as a linear one in the space of the dimensions, their squares "
+    "and their products. "
+)
 _DISCOUNT = (
     "So that a bound which answers like a one-dimensional rule counts as that rule, its prior "
     f"weight was multiplied by min(1, d / {DISTINCT_SHARE})², where d is the share of the stimuli "
@@ -125,6 +129,7 @@ class StrategyFit(BayesFit, CategorizationFit):
         return (
             f"The strategies were {joined_by_and(self._explained_names)}. "
             f"Their priors were: {listed}. {bounds}"
+            + _QUADRATIC * any(isinstance(each, Quadratic) for each in self.strategies)
             + _DISCOUNT * has_discount
             + (_REMEMBERING.format(" and ".join(remembering)) if remembering else "")
             + "".join(f"{each} " for each in exceptions)
