@@ -11,6 +11,7 @@ import pandas as pd
 from bayes_judgment.categorization.fit import CategorizationFit
 from bayes_judgment.data import listing
 from bayes_judgment.inference.classical import ClassicalTests
+from bayes_judgment.results.data_in_words import joined_by_and
 
 MADDOX_1993 = (
     "Maddox, W. T., & Ashby, F. G. (1993). Comparing decision bound and exemplar models of "
@@ -100,4 +101,4 @@ def tally(names: list[str], chosen: np.ndarray) -> str:
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     parts = [f"{names[place]} for {counts[place]}" for place in order]
     parts[0] += f" of {len(chosen)} {'people' if len(chosen) > 1 else 'person'}"
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return joined_by_and(parts)

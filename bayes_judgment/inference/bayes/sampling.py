@@ -59,10 +59,11 @@ class Run:
     @cached_property
     def bells(self) -> list[Bell | None]:
         """For each of the `halves`, if the model says that its posterior is near one."""
+        if not self.options.low_rank:
+            return [None] * len(self.halves)
 
         def fitted(half: np.ndarray) -> Bell | None:
-            density = self.density.for_one_thread(Warp.none())
-            return Bell.fitted(density, half) if self.options.low_rank else None
+            return Bell.fitted(self.density.for_one_thread(Warp.none()), half)
 
         return in_threads(fitted, self.halves, "", self.options.cores, progressbar=False)
 
