@@ -30,9 +30,14 @@ from unittest.mock import patch
 import numba
 import numpy as np
 import platformdirs
-from llvmlite.binding import Linkage, create_new_module_pass_manager
+from llvmlite.binding import (
+    Linkage,
+    create_new_module_pass_manager,
+    create_pass_builder,
+    create_pipeline_tuning_options,
+)
 from numba import _dynfunc, types  # type: ignore[attr-defined]
-from numba.core import bytecode, caching, ccallback, cgutils, compiler, serialize
+from numba.core import bytecode, caching, ccallback, cgutils, codegen, compiler, serialize
 from numba.core.codegen import CPUCodeLibrary
 from numba.core.cpu import CPUContext
 from numba.core.lowering import BaseLower
@@ -46,6 +51,16 @@ from bayes_judgment.runtime.garbage import collection_paused
 DOUBLES = types.CPointer(types.double)
 POLL_MILLISECONDS = 10
 _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_USUAL_PASSES = CPUCodeLibrary._optimize_functions, codegen.create_pass_builder
+# PyTensor would spend longer on these than on all its other rewrites, for no quicker density.
+_FUTILE_REWRITES = [
+    "inplace",
+    "local_greedy_distributor",
+    "dot_diag_to_elemwise",
+    "selection_dot_to_indexing",
+    "useless_symmetric_transpose",
+    "local_mul_exp_to_exp_add",  # takes an exponential for each cell of an outer product
+]
 # Numba numbers its symbols from 1 in every process. Two processes' cached code could then share a
 # symbol, and one would be called for the other.
 bytecode.FunctionIdentity._unique_ids = itertools.count(uuid.uuid4().int)
@@ -63,9 +78,9 @@ class _DiskCache(caching.NullCache):
     def __init__(self, identity: Callable[[], str]) -> None:
         self._identity = identity
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, signature: Any, generator: Any) -> Path:
         fields = [getattr(kind, "fields", None) for kind in getattr(signature, "args", signature)]
-        machine = codegen.magic_tuple(), sys.version, numba.__version__, np.__version__
+        machine = generator.magic_tuple(), sys.version, numba.__version__, np.__version__
         key = repr((self._identity(), signature, fields, machine))
         return cache_folder() / sha256(key.encode()).hexdigest()[:40]
 
@@ -125,13 +140,19 @@ def _tidy_functions(library: Any, module: Any) -> None:
     passes.run(module, library._codegen._pass_builder())
 
 
-def _sparing_callees(
-    compile: Callable[..., Any], prepare: Any = CPUCodeLibrary._optimize_functions
-) -> Callable[..., Any]:
+def _without_unrolling(machine: Any, opt: int, loop_vectorize: Any, **_: Any) -> Any:
+    tuning = create_pipeline_tuning_options(speed_level=opt)
+    tuning.loop_vectorization = bool(loop_vectorize)
+    tuning.loop_unrolling = tuning.loop_interleaving = False
+    return create_pass_builder(machine, tuning)
+
+
+def _sparing_callees(compile: Callable[..., Any], short_loops: bool) -> Callable[..., Any]:
     """A callee is copied into its caller, so code of its own would waste a third of the time.
 
-    `prepare` optimises each function before that.
+    Unrolling `short_loops` would take another third, and make them no quicker.
     """
+    prepare, builder = (_tidy_functions, _without_unrolling) if short_loops else _USUAL_PASSES
 
     @collection_paused()
     def sparing(*arguments: Any) -> Any:
@@ -139,20 +160,21 @@ def _sparing_callees(
             patch.object(CPUContext, "get_executable", _machine_code_if_needed),
             patch.object(BaseLower, "create_cfunc_wrapper", _wrapper_if_needed),
             patch.object(CPUCodeLibrary, "_optimize_functions", prepare),
+            patch.object(codegen, "create_pass_builder", builder),
         ):
             return compile(*arguments)
 
     return sparing
 
 
-def njit(cache: bool = False, **options: Any) -> Callable[[Any], Any]:
-    """Numba's `njit`, with the cache of this module."""
+def njit(cache: bool = False, short_loops: bool = False, **options: Any) -> Callable[[Any], Any]:
+    """Numba's `njit`, with the cache of this module. With `short_loops`, it compiles sooner."""
 
     def decorate(function: Any) -> Any:
         compiled: Any = numba.njit(**options)(function)
         if cache:
             compiled._cache = _DiskCache(lambda: fingerprint(compiled))
-            compiled._compiler.compile = _sparing_callees(compiled._compiler.compile)
+            compiled._compiler.compile = _sparing_callees(compiled._compiler.compile, short_loops)
         return compiled
 
     return decorate
@@ -189,14 +211,14 @@ def cfunc(
         compiled._cache = _DiskCache(lambda: identity)
     compile_anew = compiled._compile_uncached
 
-    @collection_paused()
     def with_names() -> Any:
         function.__globals__.update(names())
-        result = _sparing_callees(compile_anew, _tidy_functions)()
+        result = compile_anew()
         _keep_callees_private(result.library)
+        result.library.finalize()
         return result
 
-    compiled._compile_uncached = with_names
+    compiled._compile_uncached = _sparing_callees(with_names, short_loops=True)
     compiled.compile()
     return compiled
 
@@ -261,6 +283,17 @@ def _shuffle(order: tuple[int, ...], unit_axes: frozenset[int]) -> Any:
 def _without_unit_axes(_context: Any, x: Any, shape: Any, strides: Any) -> Any:
     """`as_strided` for the result of a sum, which stays contiguous."""
     return x.copy(ndim=len(shape))(x, shape, strides), impl_shape_unchecked
+
+
+def view_without_last_axis(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The code of an intrinsic whose result has one element for each row of its argument."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    view = context.make_array(signature.return_type)(context, builder)
+    shape, strides = (cgutils.unpack_tuple(builder, x)[:-1] for x in (array.shape, array.strides))
+    data = builder.bitcast(array.data, view.data.type)
+    populate_array(view, data, shape, strides, strides[-1], array.meminfo)
+    context.nrt.incref(builder, signature.return_type, view._getvalue())
+    return view._getvalue()
 
 
 def _check_lengths(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]]) -> None:
@@ -340,6 +373,7 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     from pytensor.link.numba.dispatch import basic
 
     mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert")
+    mode = mode.excluding(*_FUTILE_REWRITES)
     # No C++ is compiled, but where PyTensor knows no compiler it fuses fewer loops, and warns.
     with (
         pytensor.config.change_flags(numba__fastmath=True, cxx="clang++"),

@@ -24,6 +24,7 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[Any]:
         if is_ours and function not in seen:
             seen.add(function)
             yield from _ingredients(getattr(value, "targetoptions", None), seen)
+            yield from _ingredients(getattr(value, "depends_on", None), seen)
             yield from _ingredients(function.__defaults__, seen)
             yield from _ingredients([c.cell_contents for c in function.__closure__ or ()], seen)
             yield from _code_ingredients(function.__code__, function, seen)

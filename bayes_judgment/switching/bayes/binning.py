@@ -16,6 +16,7 @@ from bayes_judgment.categorization.bayes.likelihood import FAST
 from bayes_judgment.categorization.bayes.nodes import LIGHTEST
 from bayes_judgment.runtime.compiling import njit
 from bayes_judgment.switching.bayes.periods import boundaries
+from bayes_judgment.switching.bayes.rates import Rates
 from bayes_judgment.switching.bayes.recursion import (
     BackwardMessages,
     Chain,
@@ -36,12 +37,12 @@ _NEGLIGIBLE = 1e-20  # set to zero, as arithmetic on denormal numbers is slow
 class BinnedPerson(NamedTuple):
     """Bin 0 is the first trial, bins 1 to B hold the switches, and bin B + 1 is the end."""
 
-    spans: np.ndarray  # (pair of bins I <= J, course, strategy) P(course, ends in J | began in I)
+    spans: np.ndarray  # (strategy, course, pair of bins I <= J) P(course, ends in J | began in I)
     switches: np.ndarray  # (bin, from, to) P(to | a segment of `from` ends in the bin)
-    reference: np.ndarray  # natural parameters of the reference rates
+    reference: Rates
     expected: np.ndarray  # exact posterior mean of the statistics under them
     log_likelihood: float  # exact, under them
-    lengths: np.ndarray  # (part, bin, strategy), in trials
+    lengths: np.ndarray  # (bin, strategy, part), in trials
     period: np.ndarray  # (bin,)
     drifts: np.ndarray  # (strategy,) if not, its spans stand under any one course
 
@@ -79,9 +80,9 @@ def bin_person(
     ends, begins = np.tril_indices(bins + 2)
     shares = _normalised(spans.reshape(strategies, bins + 2, -1)).reshape(spans.shape)
     return BinnedPerson(
-        shares[:, begins, :, ends].swapaxes(1, 2),
+        np.moveaxis(shares[:, begins, :, ends], 0, -1),
         _normalised(by_bin),
-        chain.rates.natural(),
+        chain.rates,
         expected_statistics(chain, forward, backward),
         forward.log_likelihood,
         _lengths(edges, spans.sum(axis=2), inside[:, 1:].T, moments),
@@ -115,7 +116,7 @@ def _lengths(
     # A segment cannot end on its own first trial, and does end on the next one's.
     lengths[HEAD, 1:-1] -= width > 0
     lengths[TAIL, 1:-1] += width > 0
-    return lengths
+    return np.moveaxis(lengths, 0, -1)
 
 
 def _edges(weight: np.ndarray, bins: int, required: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ _TILTED_DRAWS = 600
 # In nats a person.
 _NEAR, _ARRIVED = 1.0, 0.05
 _MOST_STEPS = 6
-_SAME_NODES = 1.0  # in SDs: nodes must serve every draw, so they serve a mean this near
+_SAME_NODES = 2.0  # in SDs: nodes must serve every draw, and most draws lie farther out
 _GROWTH = 1.4
 _MOST_BINS = 256
 _MOST_SPANS = 50_000_000
@@ -115,7 +115,7 @@ class GroupEvidence:
 
     @property
     def most_bins(self) -> int:
-        lanes = len(self.people) * len(self.allowed) * self.binned.spans.shape[1]
+        lanes = len(self.people) * len(self.allowed) * self.binned.spans.shape[2]
         affordable = max(int((2 * _MOST_SPANS / lanes) ** 0.5), FEWEST_BINS)
         most = max(min(_MOST_BINS, affordable), self._boundaries + FEWEST_BINS)
         return max(min(self.study.longest - 1, most), 1)
