@@ -171,12 +171,12 @@ def _write(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-@intrinsic
-def in_lanes(_context: Any, array: Any) -> Any:
+def _in_lanes(_context: Any, array: Any) -> Any:
     """Of a C-contiguous array of floats."""
     result = _LaneArray(array.dtype, array.ndim - 1)
     return (result(array), view_without_last_axis) if array.layout == "C" else None
 
 
+in_lanes: Any = intrinsic(_in_lanes)
 # Compiled code names none of these, but its `fingerprint` must change with them.
 in_lanes.depends_on = [_to_every_lane, _to_precision, _define, _read, _write, _OPERATIONS]

@@ -22,9 +22,8 @@ TOLERANCE = 0.05
 DRIFT_TOLERANCE = 0.1
 #: A fit in which refinement ends above this has not converged.
 LARGEST_ERROR = 0.2
-_FEWEST_ROUNDS, _MOST_ROUNDS = 3, 12
+_GROWTH, _GROWTH_AFTER = 1.3, 4  # of each round, after so many
 _LAST_TRIES = 8  # further rounds, no larger, for an error above the largest
-NODES_PER_ROUND = 1536
 _SPARSEST, _DENSEST = 0.25, 32
 _SMALLEST_CLOUD = 64
 # A cloud is fitted to at least this many effective nodes per coordinate, by flattening if need be.
@@ -32,11 +31,22 @@ _NODES_PER_COORDINATE = 3
 _FLATTENINGS = 0.7 ** np.arange(24)
 _BEST_NODES = 96
 # With three or more responses there are more coordinates, and more layouts to tell apart.
-_MORE_NODES, _MORE_PER_COORDINATE, _MORE_BEST = 2, 6, 1024
+_MORE_PER_COORDINATE, _MORE_BEST = 6, 1024
 _STARVED = 40  # effective nodes
 _ROUNDS_WITH_PEAKS = 2
 # A peak tells only roughly how much evidence lies around it, so those behind get nodes too.
 _DOUBT = 3
+
+
+class _Schedule(NamedTuple):
+    nodes: int  # that a round adds, at first
+    fewest_rounds: int
+    most_rounds: int
+
+
+# Small rounds would pass over the many lesser peaks of a bound that drifts.
+_STEADY, _DRIFTING = _Schedule(1536, 3, 12), _Schedule(3072, 2, 10)
+_SEVERAL_RESPONSES = _Schedule(3072, 4, 12)
 
 
 class Stretches(NamedTuple):
@@ -60,6 +70,8 @@ class Evidence:
     ) -> None:
         self.observer, self.rng, self.density, self.rounds = observer, rng, density, 0
         self.nodes = [Nodes(family, density, rng, admit) for family in observer.families]
+        binary = _DRIFTING if observer.drifts else _STEADY
+        self._schedule = binary if observer.response_count == 2 else _SEVERAL_RESPONSES
 
     @classmethod
     def of_block(
@@ -103,14 +115,14 @@ class Evidence:
 
     def is_settled(self, error: float) -> bool:
         tolerance = DRIFT_TOLERANCE if self.observer.drifts else TOLERANCE
-        fewest = _FEWEST_ROUNDS + (self.observer.response_count > 2)
+        _, fewest, most = self._schedule
         is_done = error <= tolerance / self.density**0.5 and self.rounds >= fewest
-        return is_done or self.rounds >= _MOST_ROUNDS + _LAST_TRIES * (error > LARGEST_ERROR)
+        return is_done or self.rounds >= most + _LAST_TRIES * (error > LARGEST_ERROR)
 
     def standard_error(self, node_use: np.ndarray) -> float:
         """Of a log evidence, from the expected number of segments at each node of the table.
 
-        It compares the halves of each source of nodes, which errs on the high side.
+        It compares the halves of each source of nodes, and so misses any peak that has none.
         """
         uses = np.split(node_use, np.cumsum([len(nodes.rows) for nodes in self.nodes]))
         return float(np.sqrt(sum(map(Nodes.variance, self.nodes, uses))))
@@ -127,9 +139,9 @@ class Evidence:
         ]
         self.rounds += 1
         is_binary = self.observer.response_count == 2
-        budget = NODES_PER_ROUND * self.density * (1 if is_binary else _MORE_NODES)
+        budget = self._schedule.nodes * self.density
         clouds = {} if is_binary else self._at_peaks(log_mass, table.offsets, stretches, budget)
-        budget *= 1.3 ** np.clip(self.rounds - 4, 0, _MOST_ROUNDS - 4)
+        budget *= _GROWTH ** max(min(self.rounds, self._schedule.most_rounds) - _GROWTH_AFTER, 0)
         if not is_binary and self.rounds > _ROUNDS_WITH_PEAKS:
             budget /= 2
             for index, cloud in self._at_heavy_nodes(log_mass, table, stretches, node_use, budget):

@@ -100,38 +100,34 @@ def sharpen(
     for node in range(len(out)):
         x = min(max(trial - onset[node], single(0.0)) * rate[node], single(32.0)) / single(32.0)
         power = single(1.0) + x * (single(1.0) + x * (single(0.5) + x * single(1 / 6)))
-        for _ in range(5):
-            power *= power
+        power = power**32
         out[node] = power / (power + excess[node])
 
 
 @njit(inline="always")
 def linear_sum(coefficients: np.ndarray, features: np.ndarray, out: np.ndarray) -> None:
+    """Two features at a time, as storing each partial sum takes longer than adding to it."""
     for node in range(len(out)):
         out[node] = 0.0
-    for index in range(len(features)):
+    for index in range(0, len(features), 2):
+        following = min(index + 1, len(features) - 1)
         value, column = features[index], coefficients[index]
+        next_value = features[following] * np.float32(following > index)
+        next_column = coefficients[following]
         for node in range(len(out)):
-            out[node] += value * column[node]
+            out[node] += value * column[node] + next_value * next_column[node]
 
 
 @njit(inline="always")
-def normal_cdf_of_sum(
-    coefficients: np.ndarray, features: np.ndarray, sharpness: np.ndarray, out: np.ndarray
-) -> None:
+def normal_cdf(z: np.float32) -> np.float32:
     """Abramowitz and Stegun's 26.2.19, which needs no exponential and so vectorises."""
-    linear_sum(coefficients, features, out)
     single = np.float32
-    for node in range(len(out)):
-        x = min(abs(out[node]) * sharpness[node], single(8.0))
-        power = single(0.0000488906) + x * single(0.0000053830)
-        power = single(0.0032776263) + x * (single(0.0000380036) + x * power)
-        power = single(1.0) + x * (single(0.0498673470) + x * (single(0.0211410061) + x * power))
-        power *= power
-        power *= power
-        power *= power
-        tail = single(0.5) / (power * power)
-        out[node] = single(1.0) - tail if out[node] > 0 else tail
+    x = min(abs(z), single(8.0))
+    power = single(0.0000488906) + x * single(0.0000053830)
+    power = single(0.0032776263) + x * (single(0.0000380036) + x * power)
+    power = single(1.0) + x * (single(0.0498673470) + x * (single(0.0211410061) + x * power))
+    tail = single(0.5) / power**16
+    return single(1.0) - tail if z > 0 else tail
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
@@ -150,20 +146,21 @@ def _fill(
     rate: np.ndarray,
 ) -> None:
     nodes, half = len(gain), np.float32(0.5)
-    inside, other = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
+    z, other_z = np.empty(nodes, np.float32), np.empty(nodes, np.float32)
     sharpness = np.ones(nodes, np.float32)
     for trial in range(len(sign)):
         if len(times):
             sharpen(times[trial], excess, onset, rate, sharpness)
-        normal_cdf_of_sum(first, features[trial], sharpness, inside)
-        if form != SINGLE:
-            normal_cdf_of_sum(second, features[trial], sharpness, other)
-        if form == PRODUCT:
-            for node in range(nodes):
-                inside[node] *= other[node]
-        elif form == DIFFERENCE:
-            for node in range(nodes):
-                inside[node] = abs(inside[node] - other[node])
+        linear_sum(first, features[trial], z)
         out, side = whole[trial, start : start + nodes], sign[trial]
+        if form == SINGLE:
+            for node in range(nodes):
+                inside = normal_cdf(z[node] * sharpness[node])
+                out[node] = half + side * gain[node] * (inside - half)
+            continue
+        linear_sum(second, features[trial], other_z)
         for node in range(nodes):
-            out[node] = half + side * gain[node] * (inside[node] - half)
+            one = normal_cdf(z[node] * sharpness[node])
+            other = normal_cdf(other_z[node] * sharpness[node])
+            inside = one * other if form == PRODUCT else abs(one - other)
+            out[node] = half + side * gain[node] * (inside - half)

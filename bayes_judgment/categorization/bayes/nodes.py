@@ -33,10 +33,13 @@ def _sobol(size: int, power: int) -> np.ndarray:
     return qmc.Sobol(size, rng=size).random_base2(power)
 
 
-def _normal_points(count: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """Evenly spread standard normal points, shifted at random so that sums are unbiased."""
-    points = _sobol(size, max(count - 1, 1).bit_length())[:count]
-    return ndtri(((points + rng.random(size)) % 1.0).clip(1e-9, 1 - 1e-9))
+def _normal_points(counts: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Sets of evenly spread standard normal points, shifted at random so that sums are unbiased."""
+    sobol = _sobol(size, max(int(counts.max()) - 1, 1).bit_length())
+    points = np.concatenate([sobol[:count] for count in counts])
+    points += np.repeat(rng.random((len(counts), size)), counts, axis=0)
+    points -= points >= 1
+    return np.split(ndtri(points.clip(1e-9, 1 - 1e-9)), np.cumsum(counts)[:-1])
 
 
 def choose(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -80,9 +83,7 @@ class Cloud:
         """From a mean and covariance. The coordinates that are not used keep their prior."""
         used = family.used(variant)
         variances, axes = np.linalg.eigh(spread[np.ix_(used, used)])
-        widening = _CLOUD_WIDENING
-        if family.response_count > 2:  # the waste grows with each coordinate, and these have many
-            widening = min(widening, 1 + 0.7 / used.sum() ** 0.5)
+        widening = min(_CLOUD_WIDENING, 1 + 0.7 / used.sum() ** 0.5)  # each coordinate adds waste
         # Where the data say little, the prior's own width is enough.
         variances = np.minimum(widening**2 * variances, np.maximum(variances, _AMPLE))
         whole_mean, root = np.zeros(len(used)), np.eye(len(used))
@@ -187,10 +188,10 @@ class Nodes:
     ) -> _Points:
         """The clouds' nodes that the prior allows; `first` is the first cloud's number."""
         family = self.family
-        z = np.concatenate(
-            [c.mean + _normal_points(c.count, family.size, rng) @ c.root.T for c in clouds]
-        ).clip(-_FARTHEST, _FARTHEST)
         counts = np.array([cloud.count for cloud in clouds])
+        standard = zip(clouds, _normal_points(counts, family.size, rng), strict=True)
+        z = np.concatenate([cloud.mean + points @ cloud.root.T for cloud, points in standard])
+        z = z.clip(-_FARTHEST, _FARTHEST)
         variant = np.repeat([cloud.variant for cloud in clouds], counts) + layouts
         half = np.repeat(2 * first + np.arange(2 * len(clouds)), np.repeat(counts // 2, 2))
         rows, admission = family.rows(z, variant), np.ones(len(z), np.float32)

@@ -6,7 +6,7 @@ from bayes_judgment.categorization.bayes.likelihood import (
     FAST,
     BoundPath,
     linear_sum,
-    normal_cdf_of_sum,
+    normal_cdf,
     sharpen,
 )
 from bayes_judgment.runtime.compiling import njit
@@ -70,10 +70,11 @@ def _regions(
         for node in range(nodes):
             out[node] = (one - lapse[node]) * own[node]
         for band in range(lines.shape[1]):
-            normal_cdf_of_sum(lines[responses[trial], band, 0], features[trial], sharpness, low)
-            normal_cdf_of_sum(lines[responses[trial], band, 1], features[trial], sharpness, high)
+            linear_sum(lines[responses[trial], band, 0], features[trial], low)
+            linear_sum(lines[responses[trial], band, 1], features[trial], high)
             for node in range(nodes):
-                out[node] *= abs(high[node] - low[node])
+                below = normal_cdf(low[node] * sharpness[node])
+                out[node] *= abs(normal_cdf(high[node] * sharpness[node]) - below)
         for node in range(nodes):
             out[node] += lapse[node] / count
 
@@ -110,9 +111,7 @@ def _softmax(
                 x = min(max(x, single(-0.75)), single(0.75))
                 power = single(1 / 6) + x * (single(1 / 24) + x * single(1 / 120))
                 power = one + x * (one + x * (single(0.5) + x * power))
-                for _ in range(5):
-                    power *= power
-                odds[node] += power
+                odds[node] += power**32
         out = whole[trial, start : start + nodes]
         for node in range(nodes):
             out[node] = lapse[node] / count + (one - lapse[node]) / odds[node]
