@@ -14,6 +14,7 @@ versions of Numba, PyTensor and nutpie that `pyproject.toml` allows.
 import itertools
 import os
 import pickle
+import re
 import sys
 import uuid
 from collections.abc import Callable, Sequence
@@ -61,6 +62,7 @@ _FUTILE_REWRITES = [
     "useless_symmetric_transpose",
     "local_mul_exp_to_exp_add",  # takes an exponential for each cell of an outer product
 ]
+_IS_LOOP = re.compile("fused_elemwise|elemwise.*impl")
 # Numba numbers its symbols from 1 in every process. Two processes' cached code could then share a
 # symbol, and one would be called for the other.
 bytecode.FunctionIdentity._unique_ids = itertools.count(uuid.uuid4().int)
@@ -192,6 +194,8 @@ def _keep_callees_private(library: Any) -> None:
         for function in library._final_module.functions:
             if function.linkage == Linkage.linkonce_odr:
                 function.linkage = Linkage.private
+                if _IS_LOOP.search(function.name):  # all in one function, they optimise slowly
+                    function.add_function_attribute("noinline")
         optimise()
 
     library._optimize_final_module = privately

@@ -45,10 +45,14 @@ _REMEMBERING = (
 class StrategyFit(BayesFit, CategorizationFit):
     """A posterior over categorization strategies."""
 
+    @property
+    def _is_of_first_release(self) -> bool:
+        return "log_prior" not in self.idata
+
     @cached_property
     def pymc_model(self) -> "pm.Model":
         """The generative PyMC model with this fit's likelihood, for PyMC's tools and `idata`."""
-        if "log_prior" not in self.idata:
+        if self._is_of_first_release:
             # PyMC would quietly draw the missing variables from their priors.
             raise DataError(
                 "This fit was saved by version 0.1.0, whose posterior lacks some variables of the "
@@ -114,8 +118,7 @@ class StrategyFit(BayesFit, CategorizationFit):
     def _strategies_in_words(self, priors: Priors, exceptions: Sequence[str] = ()) -> str:
         """`exceptions` are sentences on the priors of bounds that hold for this model alone."""
         own = [each.name for each in self.strategies if not is_built_in(each)]
-        # Fits saved by version 0.1.0 have neither the discount nor this group.
-        has_discount = self.study.response_count == 2 and "log_prior" in self.idata
+        has_discount = self.study.response_count == 2 and not self._is_of_first_release
         has_discount &= any(isinstance(each, OneDimensional) for each in self.strategies)
         bounds = (
             "Linear bounds had every direction alike in whitened stimulus space, and each bound "

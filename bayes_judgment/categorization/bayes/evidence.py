@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from bayes_judgment.categorization.bayes.admission import Admission, distinct_among, dividing
+from bayes_judgment.categorization.bayes.admission import Admission, distinct_among
 from bayes_judgment.categorization.bayes.likelihood import NodeTable, log_likelihood_to
 from bayes_judgment.categorization.bayes.nodes import Cloud, Nodes
 from bayes_judgment.categorization.bayes.observer import Observer
@@ -62,11 +62,7 @@ class Evidence:
     """
 
     def __init__(
-        self,
-        observer: Observer,
-        rng: np.random.Generator,
-        density: float = 1.0,
-        admit: Admission = dividing,
+        self, observer: Observer, rng: np.random.Generator, density: float, admit: Admission
     ) -> None:
         self.observer, self.rng, self.density, self.rounds = observer, rng, density, 0
         self.nodes = [Nodes(family, density, rng, admit) for family in observer.families]

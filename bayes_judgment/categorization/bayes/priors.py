@@ -69,4 +69,12 @@ def _quantile_function(prior: Prior) -> Callable[[np.ndarray], np.ndarray]:
     from scipy.special import ndtr
 
     values = prior.quantile(ndtr(_COORDINATES))
-    return lambda z: np.interp(z, _COORDINATES, values)
+    rises, step = np.diff(values, append=values[-1]), _COORDINATES[1] - _COORDINATES[0]
+
+    def interpolate(z: np.ndarray) -> np.ndarray:
+        """`np.interp` would search the even grid for each point, and take five times as long."""
+        place = ((z - _COORDINATES[0]) / step).clip(0, len(values) - 1)
+        below = np.fmax(place, 0).astype(np.intp)  # NaN is no index
+        return values[below] + (place - below) * rises[below]
+
+    return interpolate

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Mapping, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ _GOOD_ENOUGH = 0.06
 _FEW_DRAWS, _MANY_DRAWS = 500, 4000
 _GOOD_FROM_FEW = _GOOD_ENOUGH * math.sqrt(_FEW_DRAWS / _MANY_DRAWS)
 _FAR_PAST_BOUNDS = 1e6
+_ERRORS_PAST_BOUNDS = 6
 
 #: A free variable's name, perhaps with one place on its first axis.
 type Tested = str | tuple[str, int]
@@ -95,9 +97,10 @@ def _relative_error(values: np.ndarray) -> float:
     return float(np.std(means, ddof=1) / math.sqrt(len(means)) / values.mean())
 
 
-def _bridge(run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray) -> tuple[float, float]:
+def _bridge(
+    run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray, on_null: np.ndarray
+) -> tuple[float, float]:
     """Each draw of the null model is lifted along every slide."""
-    on_null = run.null_positions(slides[0].null, slides[0].onto_null(run.halves[0]))
     rng, ratios = run.options.generator("bridge"), []
     for slide in slides:
         effects = slide.normal.rvs(len(on_null), rng).reshape(len(on_null), -1)
@@ -118,11 +121,11 @@ def _bridge(run: Run, slides: Sequence[_Slide], from_posterior: np.ndarray) -> t
 
 
 def _log_posterior_at_zero(
-    run: Run, null: np.ndarray, least: float, good_from_few: float
+    run: Run, null: np.ndarray, log_prior: float, good_from_few: float
 ) -> tuple[float, float]:
     """The log density of `null @ position` at zero, and its relative Monte Carlo error.
 
-    Below `least`, a rough value will do.
+    Where that is so far below the `log_prior` that only a bound is reported, a rough value will do.
     """
     halves = run.halves
     logps = [half.ravel() for half in np.array_split(run.draws.statistics["lp"], 2, axis=1)]
@@ -140,14 +143,20 @@ def _log_posterior_at_zero(
             ]
         )
         estimate = float(logsumexp(terms)) - math.log(len(terms))
-        if estimate < least:
+        if log_prior - estimate > math.log(_FAR_PAST_BOUNDS):
             return estimate, math.inf
         error = _relative_error(np.exp(terms - estimate))
         if error < good:
             return estimate, error
     if not run.diagnostics["converged"]:
         return estimate, error
-    return _bridge(run, slides, terms)
+    with closing(run.null_positions(null, slides[0].onto_null(halves[0]))) as samples:
+        for on_null in samples:
+            estimate, error = _bridge(run, slides, terms, on_null)
+            least = log_prior - estimate - _ERRORS_PAST_BOUNDS * error
+            if error <= MAX_RELATIVE_ERROR and least > math.log(BOUNDS[-1]):
+                break
+    return estimate, error
 
 
 def bayes_factor(
@@ -172,9 +181,7 @@ def bayes_factor(
     has_moved = np.ptp(run.draws.positions, axis=1).all()
     if math.isnan(log_prior) or not has_moved or run.draws.statistics["lp"].size < 40 * len(null):
         return math.nan, math.nan, False
-    log_posterior, error = _log_posterior_at_zero(
-        run, null, log_prior - math.log(_FAR_PAST_BOUNDS), good_from_few
-    )
+    log_posterior, error = _log_posterior_at_zero(run, null, log_prior, good_from_few)
     estimate = math.exp(min(log_prior - log_posterior, 50))
     if error <= MAX_RELATIVE_ERROR and estimate <= BOUNDS[-1]:
         return estimate, error, False

@@ -19,6 +19,7 @@ MIN_ESS = 400
 MAX_DIVERGENT_SHARE = 0.001
 _TAIL = 0.05
 _CHUNK_VALUES = 200_000
+_SLOWEST, _LAG = 2, 4  # of each variable, by its steps over so many draws
 
 
 class ConvergenceWarning(UserWarning):
@@ -100,6 +101,19 @@ def _worst(chunk: np.ndarray) -> tuple[float, float]:
         return -np.inf, np.inf
     rhat, ess = rhat_and_ess(chunk)
     return float(rhat.max()), float(ess.min())
+
+
+def slowest_fall_short(posterior: xr.Dataset) -> bool:
+    """Whether `diagnose` must fail, judged quickly by the few parameters that move most slowly."""
+    slowest = []
+    for variable in posterior.values():
+        draws = variable.to_numpy().reshape(*variable.shape[:2], -1)
+        near = draws[:, ::_LAG].astype(float)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            pace = np.square(np.diff(near, axis=1)).sum(axis=(0, 1)) / near.var(axis=(0, 1))
+        slowest.append(np.moveaxis(draws[..., np.argsort(pace)[:_SLOWEST]], -1, 0))
+    rhat, ess = _worst(np.concatenate(slowest))
+    return rhat > MAX_RHAT or ess < MIN_ESS
 
 
 def diagnose(posterior: xr.Dataset, diverging: np.ndarray, cores: int = 1) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -17,7 +17,11 @@ from bayes_judgment.inference.bayes.bell import Bell
 from bayes_judgment.inference.bayes.centring import tune_centring
 from bayes_judgment.inference.bayes.chains import Draws, NutpieChains, PyMCChains
 from bayes_judgment.inference.bayes.density import Density
-from bayes_judgment.inference.bayes.diagnostics import MAX_DIVERGENT_SHARE, diagnose
+from bayes_judgment.inference.bayes.diagnostics import (
+    MAX_DIVERGENT_SHARE,
+    diagnose,
+    slowest_fall_short,
+)
 from bayes_judgment.inference.bayes.graphs import Batch, Values, by_chain, labelled_draws, pooled
 from bayes_judgment.inference.bayes.modes.chains import JumpingChains
 from bayes_judgment.inference.bayes.modes.narrow import centre_narrow_modes, has_narrow_modes
@@ -25,7 +29,7 @@ from bayes_judgment.inference.bayes.options import ACCEPTANCE_LADDER, SamplerOpt
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.runtime.threads import in_threads
 
-_SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, 500
+_SHORT_TUNE, _PILOT_DRAWS, _NULL_DRAWS = 150, 100, (100, 500)
 _WHITENED_TUNE = 50
 
 #: From draws of the free variables, shaped (chain, draw, ...), to what must converge.
@@ -72,11 +76,10 @@ class Run:
         parts = np.array_split(positions, self.options.cores)
         return np.concatenate(in_threads(self.density, parts, "", len(parts), progressbar=False))
 
-    @threadpool_limits.wrap(1)
-    def null_positions(self, null: np.ndarray, near: np.ndarray) -> np.ndarray:
-        """Draws from the model in which `null @ position` is zero, for orthonormal rows.
+    def null_positions(self, null: np.ndarray, near: np.ndarray) -> Generator[np.ndarray]:
+        """A few draws, and then more, from the model in which `null @ position` is zero.
 
-        `near` holds positions that are roughly such draws.
+        The rows of `null` are orthonormal, and `near` holds positions that are roughly such draws.
         """
         positions = np.concatenate(self.draws.positions)
         warp = Warp.fitted(self.density.space, pooled(self.values))
@@ -122,16 +125,17 @@ def _short_chains(
     warp: Warp,
     options: SamplerOptions,
     rng: np.random.Generator,
-    draws: int,
+    lengths: Sequence[int],
     description: str,
     rough: Values | None = None,
     **settings: Any,
-) -> np.ndarray:
-    """The positions of two chains, joined."""
+) -> Generator[np.ndarray]:
+    """The positions of two chains, joined, as they reach each of these lengths."""
     tune = _WHITENED_TUNE if warp.shear.size else _SHORT_TUNE
-    short = replace(options, tune=tune, draws=draws, max_draws=None, chains=2, passed_on={})
+    short = replace(options, tune=tune, draws=lengths[-1], max_draws=None, chains=2, passed_on={})
     with closing(_sampler(short, rough)(density, warp, short, rng, **settings)) as chains:
-        return np.concatenate(chains.draws(draws, description).positions)
+        for count in lengths:
+            yield np.concatenate(chains.draws(count, description).positions)
 
 
 def _whitened(density: Density, warp: Warp, points: np.ndarray) -> Warp:
@@ -154,9 +158,8 @@ def _tuned_warp(density: Density, options: SamplerOptions, rough: Values) -> War
 def _pilot(density: Density, options: SamplerOptions, earlier: Values | None = None) -> Values:
     warp = _tuned_warp(density, options, earlier) if earlier else Warp.none()
     rng = options.generator("pilot")
-    return density.space.values(
-        _short_chains(density, warp, options, rng, _PILOT_DRAWS, "Preparing", maxdepth=6)
-    )
+    (drawn,) = _short_chains(density, warp, options, rng, [_PILOT_DRAWS], "Preparing", maxdepth=6)
+    return density.space.values(drawn)
 
 
 @threadpool_limits.wrap(1)
@@ -214,13 +217,15 @@ def sample(
                 new = report({name: own[:, done:] for name, own in values.items()}, reporting)
                 new = new.assign_coords(chain=range(options.chains), draw=range(done, count))
                 posterior = xr.concat([posterior, new], "draw") if done else new
-                checks = diagnose(posterior.drop_vars(unchecked), diverging, options.cores)
+                done, checked = count * chains.continues, posterior.drop_vars(unchecked)
+                if count < most and slowest_fall_short(checked):
+                    continue
+                checks = diagnose(checked, diverging, options.cores)
                 if checks["converged"] or count == most:
                     checks |= {"target_accept": acceptance, "sampler": chains.library}
                     checks |= {"replaced_chains": chains.replaced} if chains.replaced else {}
                     run = Run(density, draws, values, posterior, checks, options)
                     if is_enough(run) or count == most:
                         return run
-                done = count if chains.continues else 0
         rough = pooled(values)
     raise AssertionError("The last attempt always returns.")

@@ -1,6 +1,6 @@
 """Everyone's sum over switch points, from their binned evidence, as one PyTensor Op.
 
-People come in blocks of `LANES`, which are summed at once. The last one fills up the last block.
+People are summed in blocks of `LANES` at once. Copies of the last person fill up the last block.
 """
 
 from collections.abc import Iterator, Sequence
@@ -110,20 +110,17 @@ def sum_over_switches(
     drifts: np.ndarray,
     has_gradient: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """Each person's log-likelihood, its gradients by `first`, `hazard` and `course`, and the
-    expected statistics (block, statistic, lane) that those come from, as in `Rates.scores`.
+    """Each person's log-likelihood, and its gradients by `first`, `hazard` and `course`.
 
-    The rest are a `BinnedStudy`.
+    The other arguments are a `BinnedStudy`. The gradients come from the expected statistics, as in
+    `Rates.scores`. Those are the last result, as (block, statistic, lane).
     """
     periods, count, _, people = hazard.shape
     stays, blocks = periods * count * count, len(spans)
     at = Places(stays, stays + periods * count, stays + periods * count + count)
     size, rows = at.courses + len(course), hazard.reshape(stays, people)
-    by_first, by_rows, by_course = (
-        np.empty(first.shape),
-        np.empty(rows.shape),
-        np.empty(course.shape),
-    )
+    by_first, by_course = np.empty(first.shape), np.empty(course.shape)
+    by_rows = np.empty(rows.shape)
     values, counts = np.empty((blocks, LANES)), np.zeros((blocks, size, LANES))
     work = np.zeros((3, size, LANES))
     rates, tilt, slopes = work[0], work[1], work[2]
@@ -139,10 +136,7 @@ def sum_over_switches(
         begun = in_lanes(np.zeros((len(own_lengths), count, LANES)))
         for k in range(count):
             begun[0, k] = in_lanes(opening)[block, k] * in_lanes(tilt)[at.firsts + k]
-        ended = forward_masses(chain, begun)
-        mass = ended[len(ended) - 1, 0, 0]
-        for k in range(1, count):
-            mass += ended[len(ended) - 1, 0, k]
+        ended, mass = forward_masses(chain, begun)
         own_counts = in_lanes(counts[block])
         if has_gradient[0]:
             by_span = add_counts(

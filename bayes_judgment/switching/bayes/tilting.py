@@ -78,10 +78,10 @@ def tilted_chain(
 
 
 @compiled
-def forward_masses(chain: Tilted, begun: Any) -> Any:
+def forward_masses(chain: Tilted, begun: Any) -> tuple[Any, Any]:
     """Fills in `begun` (bin, strategy) from its first row, the mass of the segments that begin.
 
-    Returns (bin, level, strategy), the mass of those that a bin's level-th switch ends.
+    Returns that of those that each (bin, level of switch, strategy) ends, and the total mass.
     """
     (bins, count), survival = begun.shape, chain.survival
     ended = in_lanes(np.empty((bins, _DEPTH + 1, count, LANES)))
@@ -100,7 +100,10 @@ def forward_masses(chain: Tilted, begun: Any) -> Any:
                     fresh += chain.switches[b, j, k] * ended[b, level, j]
                 ended[b, level + 1, k] = chain.spans[k, row + b] * survival[b, k, BRIEF] * fresh
                 begun[b, k] += fresh * survival[b, k, HEAD]
-    return ended
+    mass = 0.0
+    for j in range(count):
+        mass += ended[bins - 1, 0, j]
+    return ended, mass
 
 
 @compiled

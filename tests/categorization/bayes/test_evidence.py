@@ -3,6 +3,7 @@ import pytest
 from scipy import integrate, stats
 from scipy.special import betaln, logsumexp, ndtr
 
+from bayes_judgment.categorization.bayes.admission import dividing
 from bayes_judgment.categorization.bayes.evidence import Evidence, by_strategy, stretch_log_mass
 from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.bayes.priors import STRATEGY_SLOTS, strategy_quantiles
@@ -34,7 +35,9 @@ def evidence_for(stimuli, responses, strategies, priors=None, seed=0):
     known = built_in(len(names))
     strategies = [known.get(each, each) for each in strategies]
     quantiles = strategy_quantiles(Priors(STRATEGY_SLOTS, priors))
-    return Evidence(Observer(session, strategies, quantiles), np.random.default_rng(seed))
+    return Evidence(
+        Observer(session, strategies, quantiles), np.random.default_rng(seed), 1, dividing
+    )
 
 
 def log_evidence(*arguments, **options):

@@ -8,6 +8,7 @@ from scipy.special import logsumexp
 from scipy.stats import beta, norm
 
 import bayes_judgment as bj
+from bayes_judgment.categorization.bayes.admission import dividing
 from bayes_judgment.categorization.bayes.evidence import Evidence, by_strategy
 from bayes_judgment.categorization.bayes.observer import Observer
 from bayes_judgment.categorization.strategies import built_in
@@ -113,7 +114,7 @@ def test_too_many_parameters_to_integrate_over_are_refused():
 def test_a_conjunction_s_evidence_is_the_integral_over_its_documented_prior():
     study = study_of(4, 40, ["guess", "conjunction"], "conjunction", bj.DBM)
     session = study.sessions[0]
-    evidence = Evidence(Observer.of(study, 0), np.random.default_rng(0))
+    evidence = Evidence(Observer.of(study, 0), np.random.default_rng(0), 1, dividing)
     table, log_mass, _ = evidence.integrate_whole()
 
     stimuli = session.scale().apply(session.stimuli)
@@ -138,7 +139,7 @@ def test_a_conjunction_s_evidence_is_the_integral_over_its_documented_prior():
 def test_climbing_to_the_peaks_gives_what_many_draws_from_the_prior_do(name):
     study = study_of(4, 14, [name], name, bj.DBM)
     observer, rng = Observer.of(study, 0), np.random.default_rng(1)
-    table, log_mass, _ = Evidence(observer, rng).integrate_whole()
+    table, log_mass, _ = Evidence(observer, rng, 1, dividing).integrate_whole()
     family, count = observer.families[0], 200_000
     rows = family.rows(rng.normal(size=(count, family.size)), family.draw_layouts(count, rng))
     plain = observer.emission([rows])[observer.row].astype(float).prod(axis=0)

@@ -54,7 +54,7 @@ def test_sheared_chains_sample_the_null_model(density):
     options = replace(SamplerOptions.of(random_seed=1, draws=300), low_rank=True)
     run = sample(density.model, every_variable(density.model), options)
     slopes = COVARIANCE[1] / COVARIANCE[1, 1]
-    found = run.null_positions(np.eye(4)[1:2], POINTS - POINTS[:, 1:2] * slopes)
+    *_, found = run.null_positions(np.eye(4)[1:2], POINTS - POINTS[:, 1:2] * slopes)
     left = np.sqrt(np.diag(COVARIANCE - np.outer(slopes, COVARIANCE[1])))
     assert found.mean(axis=0) == pytest.approx(MEAN - MEAN[1] * slopes, rel=0.03, abs=0.01)
     assert found.std(axis=0) == pytest.approx(left, rel=0.12, abs=1e-9)

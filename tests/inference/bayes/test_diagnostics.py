@@ -4,7 +4,7 @@ import xarray as xr
 from arviz_stats.base import array_stats
 from scipy.signal import lfilter
 
-from bayes_judgment.inference.bayes.diagnostics import diagnose, rhat_and_ess
+from bayes_judgment.inference.bayes.diagnostics import diagnose, rhat_and_ess, slowest_fall_short
 
 
 @pytest.mark.parametrize("length", [201, 1000])
@@ -33,3 +33,13 @@ def test_each_check_can_fail_a_fit():
     assert not check(good[:, :50], calm[:, :50])["converged"]
     assert not check(good, good > 2.5)["converged"]
     assert not check(good * 0)["converged"]
+
+
+@pytest.mark.parametrize(("memory", "converged"), [(0.5, True), (0.95, False)])
+def test_one_slow_parameter_among_many_is_found_quickly(memory, converged):
+    draws = np.random.default_rng(1).normal(size=(4, 1000, 50)) * np.geomspace(1e-3, 1e3, 50)
+    draws[..., 30] = lfilter([1], [1, -memory], draws[..., 30])
+    draws[..., :3] = 1
+    posterior = xr.Dataset({"x": (("chain", "draw", "person"), draws)})
+    assert diagnose(posterior, np.zeros((4, 1000), bool))["converged"] == converged
+    assert slowest_fall_short(posterior) != converged

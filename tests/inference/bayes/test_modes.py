@@ -51,9 +51,8 @@ def test_each_mode_gets_its_exact_weight(run):
 
 def test_the_null_models_chains_jump_too(run):
     joint, lower = modes(0.0)
-    values = run.density.space.values(
-        run.null_positions(np.eye(run.density.space.size)[:1], run.halves[0])
-    )
+    *_, positions = run.null_positions(np.eye(run.density.space.size)[:1], run.halves[0])
+    values = run.density.space.values(positions)
     exact = (joint * lower).sum(axis=0) / joint.sum()
     assert (values["own"] < 0).mean(axis=0) == pytest.approx(exact, abs=0.08)
     at_zero = joint.sum() / (0.01 * modes(MEANS)[0].sum())

@@ -14,6 +14,7 @@ import bayes_judgment as bj
 from bayes_judgment.categorization.bayes.likelihood import NodeTable
 from bayes_judgment.inference.bayes.density import Density
 from bayes_judgment.inference.bayes.warp import Warp
+from bayes_judgment.runtime.lanes import LANES
 from bayes_judgment.switching.bayes.binning import bin_person
 from bayes_judgment.switching.bayes.kernel import BinnedStudy
 from bayes_judgment.switching.bayes.marginal import integrate_person_effects
@@ -122,6 +123,18 @@ def test_the_likelihood_equals_enumeration_of_every_segmentation():
         expected = np.log(sum(every_history(table, rates).values()))
         assert exact(table, rates) == pytest.approx(expected, abs=1e-5)
         assert value == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_persons_likelihood_and_gradient_do_not_depend_on_who_is_beside_them():
+    rng, people = np.random.default_rng(9), 2 * LANES + 3
+    tables = [trellis_of(trials, rng) for trials in rng.integers(2, 60, people)]
+    reference, terms = log_odds(rng, people), log_odds(rng, people)
+    together = log_likelihoods(terms, binned_study(tables, reference, 9))
+    for person, table in enumerate(tables):
+        own = [(pair, *(x[[person]] for x in rest)) for pair, *rest in (reference, terms)]
+        alone = log_likelihoods(own[1], binned_study([table], own[0], 9))
+        for of_all, of_one in zip(together, alone, strict=True):
+            np.testing.assert_allclose(of_all[person], of_one[0], rtol=1e-9)
 
 
 def three_people():
