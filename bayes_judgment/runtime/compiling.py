@@ -55,7 +55,7 @@ _INTERNAL: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": Tru
 _USUAL_PASSES = CPUCodeLibrary._optimize_functions, codegen.create_pass_builder
 # PyTensor would spend longer on these than on all its other rewrites, for no quicker density.
 _FUTILE_REWRITES = [
-    "inplace",
+    "inplace_elemwise",  # not all of "inplace", without which fusing loops can make a circle
     "local_greedy_distributor",
     "dot_diag_to_elemwise",
     "selection_dot_to_indexing",
@@ -173,7 +173,7 @@ def njit(cache: bool = False, short_loops: bool = False, **options: Any) -> Call
     """Numba's `njit`, with the cache of this module. With `short_loops`, it compiles sooner."""
 
     def decorate(function: Any) -> Any:
-        compiled: Any = numba.njit(**options)(function)
+        compiled: Any = numba.njit(**{"no_cfunc_wrapper": True} | options)(function)
         if cache:
             compiled._cache = _DiskCache(lambda: fingerprint(compiled))
             compiled._compiler.compile = _sparing_callees(compiled._compiler.compile, short_loops)
@@ -227,12 +227,12 @@ def cfunc(
     return compiled
 
 
-@njit(**_INTERNAL)
+@njit(no_cpython_wrapper=True)
 def _contiguous_dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.dot(left, right)
 
 
-@njit(**_INTERNAL)
+@njit(no_cpython_wrapper=True)
 def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """PyTensor's own product avoids these copies, but takes a third of the time to compile."""
     return _contiguous_dot(np.ascontiguousarray(left), np.ascontiguousarray(right))

@@ -88,7 +88,7 @@ import numba
 import numpy as np
 from bayes_judgment.runtime.compiling import cfunc, njit
 
-@njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@njit(no_cpython_wrapper=True)
 def large(unused, values):
     """Too long to be inlined."""
     total = 0.0

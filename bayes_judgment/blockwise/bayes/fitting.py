@@ -27,12 +27,14 @@ from bayes_judgment.inference.bayes.bayes_factors import Tested, bayes_factor, e
 from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.sampling import Run, sample
 from bayes_judgment.results.posterior import PRIOR_DRAWS, predictive_draws
+from bayes_judgment.runtime.garbage import imports_unsearched
 
 _REPORTED = ("frequency", "frequency_effect")
 _VALUES_AT_ONCE = 2_000_000
 _KEPT_SEQUENCES = 1000
 
 
+@imports_unsearched()
 @threadpool_limits.wrap(1)
 def fit_dbm(
     study: CategorizationStudy, *, nodes: float = 1.0, **sampler_options: Any

@@ -146,7 +146,7 @@ class Density:
         return self.for_one_thread(Warp.none()).of_rows(positions)
 
 
-@compiling.njit(cache=True, nogil=True, no_cfunc_wrapper=True)
+@compiling.njit(cache=True, nogil=True)
 def _each_row(call: Any, rows: np.ndarray, slopes: np.ndarray, logp: np.ndarray, data: int) -> None:
     """In Python, each call would wait for any other thread that runs Python."""
     for row in range(len(rows)):

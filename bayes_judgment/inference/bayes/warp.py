@@ -87,9 +87,7 @@ class Warp(NamedTuple):
         return positions, (log_expit(warped) - log_softplus).sum(axis=-1)
 
 
-_compiled = njit(
-    error_model="numpy", fastmath={"reassoc"}, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+_compiled = njit(error_model="numpy", fastmath={"reassoc"}, no_cpython_wrapper=True)
 
 
 @_compiled

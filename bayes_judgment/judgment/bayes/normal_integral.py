@@ -12,7 +12,7 @@ from bayes_judgment.inference.bayes.kernel_op import KernelOp
 from bayes_judgment.runtime.compiling import njit
 
 
-@njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _integrate(gram: np.ndarray, scale: np.ndarray, pull: np.ndarray) -> tuple[Any, ...]:
     # People are the inner loop throughout, which lets the processor take several at once.
     size, _, people = gram.shape

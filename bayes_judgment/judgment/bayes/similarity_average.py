@@ -23,7 +23,7 @@ _FARTHEST, _HALVINGS = 40.0, 6
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
-@njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, fastmath={"contract"})
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def _average(distance: np.ndarray, criterion: np.ndarray, count: np.ndarray) -> tuple[Any, ...]:
     # Probes are the inner loop throughout, which lets the processor take several at once.
     units, (sets, exemplars, probes) = len(distance), count.shape

@@ -39,7 +39,7 @@ def earned(
     segments, node = _cut_at_late_onsets(observer, rows, segments, node)
     history, strategy, start, stop = segments
     needed = np.where(stop - start >= _LONG_WAIT, _LITTLE_LEAD, 0.0)
-    is_renamed = ~is_coin[strategy] & (_lead_over_coin(observer, rows, segments, node) <= needed)
+    is_renamed = _lead_over_coin(observer, rows, segments, node, ~is_coin[strategy]) <= needed
     guesses = is_coin[strategy] | is_renamed
     heads = np.flatnonzero(~(guesses & np.roll(guesses, 1)) | (start == 0))
     is_new, coin = np.logical_or.reduceat(is_renamed, heads), int(is_coin.argmax())
@@ -64,7 +64,7 @@ def _with_slow_starts(
     noise = noise_curves(observer.families, rows, segments, node).at(segments.start)
     is_loose = (noise >= LOOSEST / 2) & (segments.start > 0)
     is_start = np.roll(is_loose, -1) & (segments.stop - segments.start < _LONG_WAIT)
-    is_start &= _lead_over_coin(observer, rows, segments, node) < _LITTLE_LEAD
+    is_start = _lead_over_coin(observer, rows, segments, node, is_start) < _LITTLE_LEAD
     is_start &= ~np.roll(is_start, -1)
     start = np.where(np.roll(is_start, 1), np.roll(segments.start, 1), segments.start)
     return Segments(*(each[~is_start] for each in segments._replace(start=start))), node[~is_start]
@@ -77,7 +77,7 @@ def _cut_at_late_onsets(
     onset = noise_curves(observer.families, rows, segments, node).onset
     waits = (segments.start + _LONG_WAIT <= onset) & (onset < segments.stop - 1)
     before = segments._replace(stop=np.where(waits, onset, segments.stop).astype(int))
-    is_cut = waits & (_lead_over_coin(observer, rows, before, node) <= 0)
+    is_cut = _lead_over_coin(observer, rows, before, node, waits) <= 0
     source = np.repeat(np.arange(len(node)), 1 + is_cut)
     cut, seconds = Segments(*(each[source] for each in segments)), np.cumsum(1 + is_cut)[is_cut] - 1
     cut.stop[seconds - 1] = cut.start[seconds] = before.stop[is_cut]
@@ -85,17 +85,23 @@ def _cut_at_late_onsets(
 
 
 def _lead_over_coin(
-    observer: Observer, rows: Sequence[np.ndarray], segments: Segments, node: np.ndarray
+    observer: Observer,
+    rows: Sequence[np.ndarray],
+    segments: Segments,
+    node: np.ndarray,
+    is_asked: np.ndarray,
 ) -> np.ndarray:
-    """Each segment's log-likelihood at its own node, less that of a fair coin."""
+    """Each segment's log-likelihood at its own node less a fair coin's, or NaN if not asked for."""
+    lead, (_, strategy, start, stop) = np.full(len(node), np.nan), (x[is_asked] for x in segments)
     offsets = np.cumsum([0, *map(len, rows)])
-    used, column = np.unique(offsets[segments.strategy] + node, return_inverse=True)
+    used, column = np.unique(offsets[strategy] + node[is_asked], return_inverse=True)
     parts = np.split(used, np.searchsorted(used, offsets[1:-1]))
     so_far = _so_far(
         observer, [own[i - low] for own, i, low in zip(rows, parts, offsets, strict=False)]
     )
     so_far += np.log(observer.response_count) * np.cumsum(np.append(0, observer.answered))[:, None]
-    return so_far[segments.stop, column] - so_far[segments.start, column]
+    lead[is_asked] = so_far[stop, column] - so_far[start, column]
+    return lead
 
 
 def _so_far(observer: Observer, rows: Sequence[np.ndarray]) -> np.ndarray:

@@ -26,6 +26,7 @@ from bayes_judgment.inference.bayes.sampling import Run, pilot, sample
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.formula import Design
 from bayes_judgment.results.posterior import predictive_draws
+from bayes_judgment.runtime.garbage import imports_unsearched
 from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.bayes.convergence import BINNING_TOLERANCE, chains_have_converged
 from bayes_judgment.switching.bayes.draws import draw_count, take
@@ -48,6 +49,7 @@ _DRAWS_PER_TASK = 100
 _UNMEASURED_BINS = 64
 
 
+@imports_unsearched()
 @threadpool_limits.wrap(1)
 def fit_idbm(
     study: CategorizationStudy,

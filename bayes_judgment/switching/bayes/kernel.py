@@ -95,7 +95,7 @@ def _in_blocks(people: Any) -> np.ndarray:
     return np.ascontiguousarray(np.moveaxis(blocks, 1, -1))
 
 
-@njit(cache=True, short_loops=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+@njit(cache=True, short_loops=True, nogil=True, error_model="numpy")
 def sum_over_switches(
     first: np.ndarray,
     hazard: np.ndarray,

@@ -17,7 +17,7 @@ from bayes_judgment.switching.bayes.binning import BRIEF, HEAD, TAIL, WIDTH
 _DEPTH = 3
 _TINY_SPAN, _HUGE = 1e-37, 1e25
 
-compiled = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+compiled = njit(error_model="numpy", no_cpython_wrapper=True)
 
 
 class Places(NamedTuple):

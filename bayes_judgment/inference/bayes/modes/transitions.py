@@ -15,10 +15,8 @@ MAX_DEPTH = 8
 STATISTICS = ("diverging", "energy", "n_steps", "tree_depth", "acceptance_rate", "step_size")
 _DIVERGENT_ERROR = 1000.0
 
-_inner = njit(
-    error_model="numpy", fastmath={"reassoc"}, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
-_outer = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_inner = njit(error_model="numpy", fastmath={"reassoc"}, no_cpython_wrapper=True)
+_outer = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @_inner
