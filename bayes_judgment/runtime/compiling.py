@@ -171,9 +171,10 @@ def _sparing_callees(compile: Callable[..., Any], short_loops: bool) -> Callable
 
 def njit(cache: bool = False, short_loops: bool = False, **options: Any) -> Callable[[Any], Any]:
     """Numba's `njit`, with the cache of this module. With `short_loops`, it compiles sooner."""
+    options["no_cfunc_wrapper"] = True
 
     def decorate(function: Any) -> Any:
-        compiled: Any = numba.njit(**{"no_cfunc_wrapper": True} | options)(function)
+        compiled: Any = numba.njit(**options)(function)
         if cache:
             compiled._cache = _DiskCache(lambda: fingerprint(compiled))
             compiled._compiler.compile = _sparing_callees(compiled._compiler.compile, short_loops)

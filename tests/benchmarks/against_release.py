@@ -23,8 +23,8 @@ import pandas as pd
 import bayes_judgment as bj
 
 HERE = Path(__file__).resolve()
-FIRST_SEED = 9400
-SEEDS = {"paper": 5, "seitz": 5, "food": 2, "edmunds": 3}
+FIRST_SEED = 9500
+SEEDS = {"paper": 5, "seitz": 9, "food": 2, "edmunds": 3}
 CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
 
 
