@@ -135,7 +135,7 @@ def _log_posterior_at_zero(
         for half, bell in zip(halves, run.bells, strict=True)
     ][::-1]
     for wanted, good in ((_FEW_DRAWS, good_from_few), (_MANY_DRAWS, _GOOD_ENOUGH)):
-        step = max(1, 2 * len(halves[0]) // wanted)
+        step = max(1, round(2 * len(halves[0]) / wanted))
         terms = np.concatenate(
             [
                 slide.log_ratio(run, half[::step], logp[::step])

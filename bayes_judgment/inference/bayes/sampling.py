@@ -200,6 +200,7 @@ def sample(
     is_fixed = options.target_accept is not None or least == most
     ladder = [options.target_accept or ACCEPTANCE_LADDER[0]] if is_fixed else ACCEPTANCE_LADDER
     density, posterior = Density(model), xr.Dataset()
+    parts: list[Values] = []  # of the free variables' draws, one for each check
     space, rough = density.space, rough or _pilot(density, options)
     for attempt, acceptance in enumerate(ladder):
         may_restart = attempt + 1 < len(ladder)
@@ -209,12 +210,13 @@ def sample(
         with closing(sampler(density, warp, options, rng, target_accept=acceptance)) as chains:
             for count in _lengths(least, most, chains.continues):
                 draws = chains.draws(count, "Sampling" if count == least else "Sampling on")
-                diverging, values = draws.statistics["diverging"], space.values(draws.positions)
+                diverging = draws.statistics["diverging"]
                 # Jumping chains are dear to start, so they go on unless they would fail the check.
                 tolerated = MAX_DIVERGENT_SHARE if options.jumps else 0
                 if may_restart and diverging.any() and diverging.mean() >= tolerated:
                     break
-                new = report({name: own[:, done:] for name, own in values.items()}, reporting)
+                parts = [*parts * bool(done), space.values(draws.positions[:, done:])]
+                new = report(parts[-1], reporting)
                 new = new.assign_coords(chain=range(options.chains), draw=range(done, count))
                 posterior = xr.concat([posterior, new], "draw") if done else new
                 done, checked = count * chains.continues, posterior.drop_vars(unchecked)
@@ -224,8 +226,9 @@ def sample(
                 if checks["converged"] or count == most:
                     checks |= {"target_accept": acceptance, "sampler": chains.library}
                     checks |= {"replaced_chains": chains.replaced} if chains.replaced else {}
+                    values = {name: np.hstack([x[name] for x in parts]) for name in space.shapes}
                     run = Run(density, draws, values, posterior, checks, options)
                     if is_enough(run) or count == most:
                         return run
-        rough = pooled(values)
+        rough = pooled(space.values(draws.positions))
     raise AssertionError("The last attempt always returns.")

@@ -8,11 +8,27 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+from pymc.initial_point import make_initial_point_expression
 from pymc.logprob.utils import replace_rvs_by_values
+from pymc.pytensorf import replace_rng_nodes
+from pytensor.compile import Mode
 
 from bayes_judgment.data import DataError
 from bayes_judgment.inference.bayes.centring import centred_variables
 from bayes_judgment.inference.bayes.graphs import Batch, Values, double_precision
+
+
+def _initial_point(model: pm.Model) -> Values:
+    """That of `model.initial_point`, which takes five times as long, as it rewrites its graph."""
+    graphs = make_initial_point_expression(
+        free_rvs=model.free_RVs,
+        rvs_to_transforms=model.rvs_to_transforms,
+        initval_strategies=model.rvs_to_initial_values,
+        return_transformed=True,
+    )
+    mode = Mode("py", "minimum_compile")
+    values = pm.compile([], replace_rng_nodes(graphs), random_seed=0, mode=mode)()
+    return {x.name: own for x, own in zip(model.free_RVs, values, strict=True)}
 
 
 class Space:
@@ -23,8 +39,7 @@ class Space:
         if discrete := [x.name for x in model.discrete_value_vars]:
             raise DataError(f"NUTS cannot sample the discrete variables {discrete}. Sum them out.")
         self.model = model
-        start = model.initial_point(0)
-        parts = {x.name: start[model.rvs_to_values[x].name] for x in model.free_RVs}
+        parts = _initial_point(model)
         # Zero is the middle of a sketched posterior, where the prior's mean may be far from it.
         parts |= {x.name: np.zeros_like(parts[x.name]) for x in centred_variables(model)}
         inputs = {x: own.as_inputs() for x, own in centred_variables(model).items()}
