@@ -24,7 +24,8 @@ import bayes_judgment as bj
 
 HERE = Path(__file__).resolve()
 FIRST_SEED = 9500
-SEEDS = {"paper": 5, "seitz": 9, "food": 2, "edmunds": 3}
+SEEDS = {"paper": 5, "seitz": 15, "food": 2, "edmunds": 3}
+FIRST_RUNS = {"paper": 1, "seitz": 1, "food": 1, "edmunds": 3}  # more where the two are close
 CUES = {f"cue{number}": f"c{number}" for number in range(1, 5)}
 
 
@@ -72,27 +73,23 @@ def seconds(checkout, *arguments):
 
 
 def speed(other, studies=()):
-    """Each study's first run has nothing compiled."""
+    """Each study's first runs have nothing compiled."""
     write_paper_design()
     for study in studies or SEEDS:
-        for cache in Path().glob("cache-*"):
-            shutil.rmtree(cache)
-        runs = np.array(
-            [
-                [
-                    seconds(each, HERE, "fit", study, FIRST_SEED + run)
-                    for each in (HERE.parents[2], other)
-                ]
-                for run in range(1 + SEEDS[study])
-            ]
-        )
-        ours, theirs = np.median(runs[1:], axis=0)
-        print(
-            f"{study}: first run {runs[0, 0]} s against {runs[0, 1]} s; then a median of "
-            f"{ours:.1f} s against {theirs:.1f} s, ratio {ours / theirs:.2f};",
-            runs[1:].T.tolist(),
-            flush=True,
-        )
+        first, runs = FIRST_RUNS[study], []
+        for run in range(first + SEEDS[study]):
+            for cache in Path().glob("cache-*") if run < first else ():
+                shutil.rmtree(cache)
+            checkouts = HERE.parents[2], other
+            runs.append([seconds(x, HERE, "fit", study, FIRST_SEED + run) for x in checkouts])
+        for name, times in (("first run", runs[:first]), ("once compiled", runs[first:])):
+            ours, theirs = np.median(times, axis=0)
+            print(
+                f"{study}, {name}: a median of {ours:.1f} s against {theirs:.1f} s, "
+                f"ratio {ours / theirs:.2f};",
+                np.transpose(times).tolist(),
+                flush=True,
+            )
 
 
 def keep_posteriors(path):
