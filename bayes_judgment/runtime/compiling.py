@@ -43,7 +43,7 @@ from numba.core.codegen import CPUCodeLibrary
 from numba.core.cpu import CPUContext
 from numba.core.lowering import BaseLower
 from numba.extending import intrinsic
-from numba.np.arrayobj import impl_shape_unchecked, populate_array
+from numba.np.arrayobj import impl_shape_unchecked, load_item, populate_array
 from numpy.lib.stride_tricks import as_strided
 
 from bayes_judgment.runtime.fingerprints import fingerprint
@@ -388,6 +388,33 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     compiled: Any = numba.njit(function.vm.jit_fn.py_func, **_INTERNAL)
     compiled._compiler.compile = _with_short_loops(compiled._compiler.compile)
     return compiled
+
+
+@intrinsic
+def write_joined(_context: Any, arrays: Any, out: Any) -> Any:
+    """The values of a tuple of arrays, in turn. PyTensor's join takes a second to compile."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = context.make_array(out)(context, builder, arguments[1]).data
+        cursor = cgutils.alloca_once_value(builder, start)
+
+        def write(value: Any, kind: Any) -> None:
+            place = builder.load(cursor)
+            builder.store(context.cast(builder, value, kind, out.dtype), place)
+            builder.store(cgutils.gep(builder, place, 1), cursor)
+
+        for kind, each in zip(arrays, cgutils.unpack_tuple(builder, arguments[0]), strict=True):
+            if not isinstance(kind, types.Array):
+                write(each, kind)
+                continue
+            array = context.make_array(kind)(context, builder, each)
+            shape = cgutils.unpack_tuple(builder, array.shape)
+            with cgutils.loop_nest(builder, shape, cgutils.intp_t) as index:
+                source = cgutils.get_item_pointer(context, builder, kind, array, index)
+                write(load_item(context, builder, kind, source), kind.dtype)
+        return context.get_dummy_value()
+
+    return types.none(arrays, out), generate
 
 
 def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:

@@ -61,7 +61,8 @@ def fit_dbm(
     if options.predictive:
         outputs, width = {"session": model["session"]}, log_evidence.size * len(study.strategies)
         sessions = graphs.evaluate(model, outputs, run.values, width=width)["session"]
-        groups["log_likelihood"] = predictive.log_likelihood_group(study, sessions)
+        by_draw = xr.Variable(("chain", "draw", "participant"), sessions)
+        groups["log_likelihood"] = predictive.log_likelihood_group(study, by_draw)
         groups |= _predictive_groups(study, model, units, run)
     best = zip(units, np.argmax(probability, axis=1), strict=True)
     medians = [np.sort(padded(unit.bounds), axis=1)[:, KEPT_DRAWS // 2] for unit in units]

@@ -43,10 +43,8 @@ def response_group(people: Sequence[np.ndarray], draws: np.ndarray) -> xr.Datase
     return xr.Dataset({"response": (list(coords), values)}, coords)
 
 
-def log_likelihood_group(study: CategorizationStudy, values: np.ndarray) -> xr.Dataset:
+def log_likelihood_group(study: CategorizationStudy, sessions: xr.Variable) -> xr.Dataset:
     """The unit is a participant's whole session, as trials are not exchangeable."""
-    coords = {"chain": range(len(values)), "draw": range(values.shape[1])}
-    return xr.Dataset(
-        {"session": ([*coords, "participant"], values, {"unit": "a participant's whole session"})},
-        coords | {"participant": study.participants},
-    )
+    coords = {dim: range(sessions.sizes[dim]) for dim in ("chain", "draw")}
+    sessions.attrs["unit"] = "a participant's whole session"
+    return xr.Dataset({"session": sessions}, coords | {"participant": study.participants})

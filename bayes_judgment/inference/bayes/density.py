@@ -23,11 +23,12 @@ from bayes_judgment.inference.bayes.kernel_op import KernelOp
 from bayes_judgment.inference.bayes.space import Space
 from bayes_judgment.inference.bayes.warp import Warp, apply_shear, carry_back, write_position
 from bayes_judgment.runtime import compiling
+from bayes_judgment.runtime.compiling import write_joined
 from bayes_judgment.runtime.fingerprints import fingerprint
 
 _SIGNATURE = types.int64(types.uint64, *[compiling.DOUBLES] * 3, types.voidptr)
 _NOT_FINITE = 4  # nutpie counts this status as a divergence
-_FIRST_INPUT = 3 + len(Warp._fields)
+_FIRST_INPUT = 4 + len(Warp._fields)
 _ROWS_AT_ONCE = 500  # Ctrl-C waits for these
 _CALLBACKS: LRUCache[str, Any] = LRUCache(32)
 
@@ -64,8 +65,7 @@ def _with_gradient(space: Space, logp: Any, data: Sequence[Any]) -> Any:
         logp = graph_replace(logp, dict(zip(data, inputs, strict=True)))
         logp = rewrite_graph(logp, include=("canonicalize", "stabilize"))
         slopes: Any = pt.grad(logp, variables)
-        gradient = pt.concatenate([slope.ravel() for slope in slopes])
-        return compiling.graph_as_numba([*variables, *inputs], [logp, gradient])
+        return compiling.graph_as_numba([*variables, *inputs], [logp, *slopes])
 
 
 def _log_density(*arrays: Any) -> Any:
@@ -79,13 +79,13 @@ def _view(data: Any) -> Any:
 def _callback(size: int, coordinates: Any, slopes: Any, logp: Any, data: Any) -> int:
     logp[0] = np.nan  # in case of an exception, which Numba reports as the status 0
     arrays = _view(data)
-    position, sheared, back, axes, scale, _, held, slack, shear = arrays[:_FIRST_INPUT]
+    position, sheared, back, results, axes, scale, _, held, slack, shear = arrays[:_FIRST_INPUT]
     for i in range(size):
         sheared[i] = coordinates[i]
     apply_shear(shear[0], shear[1], sheared)
     write_position(sheared, axes, scale, held, position)
-    value, gradient = _log_density(*arrays[_FIRST_INPUT:])
-    logp[0] = value[()] + carry_back(sheared, gradient, axes, held, slack[()], back)
+    write_joined(_log_density(*arrays[_FIRST_INPUT:]), results)
+    logp[0] = results[0] + carry_back(sheared, results[1:], axes, held, slack[()], back)
     apply_shear(shear[1], shear[0], back)
     for i in range(size):
         slopes[i] = back[i]
@@ -132,7 +132,7 @@ class Density:
 
     def _arrays(self, warp: Warp) -> list[np.ndarray]:
         """A position, room to work in, the warp, the position's variables as views, the data."""
-        position, *room = np.zeros((3, self.space.size))
+        position, *room = *np.zeros((3, self.space.size)), np.zeros(1 + self.space.size)
         data = [x.get_value(borrow=True) for x in self._data]
         arrays = [position, *room, *warp, *self.space.split(position).values(), *data]
         return [np.require(each, requirements=["C", "W"]) for each in arrays]

@@ -25,16 +25,16 @@ from bayes_judgment.inference.bayes.options import SamplerOptions
 from bayes_judgment.inference.bayes.sampling import Run, pilot, sample
 from bayes_judgment.inference.bayes.warp import Warp
 from bayes_judgment.inference.formula import Design
+from bayes_judgment.results.on_demand import on_demand
 from bayes_judgment.results.posterior import predictive_draws
 from bayes_judgment.runtime.garbage import imports_unsearched
-from bayes_judgment.runtime.threads import in_threads
 from bayes_judgment.switching.bayes.convergence import BINNING_TOLERANCE, chains_have_converged
 from bayes_judgment.switching.bayes.draws import draw_count, take
 from bayes_judgment.switching.bayes.group import FEWEST_BINS, GroupEvidence
 from bayes_judgment.switching.bayes.group_outcomes import group_outcomes
 from bayes_judgment.switching.bayes.histories import Retraced, retrace
 from bayes_judgment.switching.bayes.kernel import BinnedStudy
-from bayes_judgment.switching.bayes.marginal import integrate_person_effects
+from bayes_judgment.switching.bayes.marginal import SessionLikelihood
 from bayes_judgment.switching.bayes.model import REPORTED, generative_model
 from bayes_judgment.switching.bayes.newcomer import Newcomer
 from bayes_judgment.switching.bayes.structure import Structure
@@ -44,7 +44,6 @@ _WARM_UP = 100
 _ATTEMPTS = 3
 # There are many Bayes factors, and each draw of them is costly.
 _BAYES_FACTOR_ERROR = 0.05
-_DRAWS_PER_TASK = 100
 # With no draws to measure their error by, the bins are twice as many as a fit starts with at most.
 _UNMEASURED_BINS = 64
 
@@ -205,25 +204,11 @@ def retrace_all(
 
 
 def _log_likelihood(group: GroupEvidence, values: Values) -> xr.Dataset:
-    options = group.options
-
-    def given(some: Values) -> np.ndarray:
-        return group.binned.values(group.rates.of_everyone(some))
-
-    def task(start: int) -> np.ndarray:
-        some = take(values, slice(start, start + _DRAWS_PER_TASK))
-        if "person_effect" not in some:
-            return given(some)
-        return integrate_person_effects(
-            lambda effects: given(some | {"person_effect": effects}),
-            some["person_effect"],
-            some["person_spread"],
-        )
-
-    starts = range(0, draw_count(values), _DRAWS_PER_TASK)
-    parts = in_threads(task, starts, "Log-likelihood", options.cores, options.progressbar)
-    sessions = np.concatenate(parts).reshape(options.chains, -1, len(group.people))
-    return predictive.log_likelihood_group(group.study, sessions)
+    """It costs eight sums over switch points for each draw, so it waits until it is read."""
+    chains, people = group.options.chains, len(group.people)
+    sizes = {"chain": chains, "draw": draw_count(values) // chains, "participant": people}
+    compute = SessionLikelihood(group.structure, group.binned, values, group.options.cores)
+    return predictive.log_likelihood_group(group.study, on_demand(compute, sizes))
 
 
 def _prior_groups(group: GroupEvidence, predicted: int) -> dict[str, xr.Dataset]:
