@@ -390,8 +390,7 @@ def graph_as_numba(inputs: Sequence[Any], outputs: Sequence[Any]) -> Any:
     return compiled
 
 
-@intrinsic
-def write_joined(_context: Any, arrays: Any, out: Any) -> Any:
+def _write_joined(_context: Any, arrays: Any, out: Any) -> Any:
     """The values of a tuple of arrays, in turn. PyTensor's join takes a second to compile."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
@@ -415,6 +414,9 @@ def write_joined(_context: Any, arrays: Any, out: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(arrays, out), generate
+
+
+write_joined: Any = intrinsic(_write_joined)
 
 
 def addresses(arrays: Sequence[np.ndarray]) -> np.ndarray:

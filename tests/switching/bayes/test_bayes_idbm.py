@@ -1,3 +1,5 @@
+import pickle
+
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -132,6 +134,11 @@ def test_the_stored_log_likelihood_is_pymcs_with_the_person_effect_integrated_ou
     given = log_likelihood(fit.pymc_model, xr.DataTree.from_dict({"posterior": one}))[0]
     expected = logsumexp(given.T - grid**2 / 2, axis=1) + np.log(0.1 / np.sqrt(2 * np.pi))
     np.testing.assert_allclose(fit.idata["log_likelihood"]["session"][0, draw], expected, atol=0.03)
+
+
+def test_a_pickled_log_likelihood_is_computed_to_the_same_values(fit):
+    session = fit.idata["log_likelihood"]["session"]
+    np.testing.assert_allclose(pickle.loads(pickle.dumps(session))[1, 3:6], session[1, 3:6])
 
 
 def test_the_unfitted_model_has_the_fits_likelihood_without_sampling(model, fit, monkeypatch):
